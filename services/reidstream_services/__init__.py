@@ -1,0 +1,1 @@
+"""One small package per process, and the command line."""

@@ -1,0 +1,1 @@
+"""HTTP, server-sent events, metrics and the web page."""

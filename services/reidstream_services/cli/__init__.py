@@ -1,0 +1,30 @@
+"""The command line. Command modules import heavy libraries only when a command runs."""
+
+import os
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+
+import typer
+
+from reidstream.errors import ReidstreamError
+
+
+def main() -> None:
+    # The arrays are small and the processes many: a pool of threads in each would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    app = typer.Typer(
+        help="Follow people across cameras that do not overlap.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for module in iter_modules(__path__):
+        for command in getattr(import_module(f"{__name__}.{module.name}"), "COMMANDS", ()):
+            app.command()(command)
+    try:
+        app(prog_name="reidstream")
+    except ReidstreamError as error:
+        sys.exit(f"reidstream: {error}")

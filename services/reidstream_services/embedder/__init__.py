@@ -1,0 +1,1 @@
+"""Finds the people in frames and describes them."""

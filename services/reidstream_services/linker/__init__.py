@@ -1,0 +1,1 @@
+"""Gives tracks identities; writes the gallery and the events."""

@@ -1,0 +1,1 @@
+"""Restores frame order and turns boxes into tracks."""

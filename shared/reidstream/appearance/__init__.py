@@ -1,0 +1,1 @@
+"""Embedders, crop quality and pose: what a person looks like."""

@@ -1,0 +1,1 @@
+"""Streams, groups and leases: the only code that talks to Redis."""

@@ -1,0 +1,1 @@
+"""Tracks to site-wide identities, on arrays and seconds alone."""

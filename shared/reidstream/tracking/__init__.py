@@ -1,0 +1,1 @@
+"""Boxes to tracks within one camera, on arrays and seconds alone."""

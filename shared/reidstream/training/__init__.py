@@ -1,0 +1,1 @@
+"""Networks, losses and export: the only code that imports torch."""
