@@ -1,0 +1,51 @@
+"""MOTChallenge text files: detections in, tracks out."""
+
+from pathlib import Path
+
+import numpy as np
+
+from reidstream.arrays import Floats, Ints
+from reidstream.errors import ReidstreamError
+from reidstream.tables import read_table
+
+LAST_FRAME = 100_000_000
+
+
+def read_detections(path: Path) -> tuple[Ints, Floats, Floats]:
+    """Frames (M,), boxes_xyxy (M, 4) and scores (M,) of `frame,id,x,y,w,h,score` rows, in frame order."""
+    table = read_table(path, ("frame", "id", "x", "y", "w", "h", "score"), by_position=True)
+    frames = table.numbers("frame")
+    for row in np.flatnonzero(~((frames >= 1) & (frames <= LAST_FRAME) & (frames == np.round(frames)))):
+        raise table.error(int(row), f"frame {frames[row]:g} is not a whole number from 1 to {LAST_FRAME:,}.")
+    boxes = np.column_stack([table.numbers(column) for column in "xywh"])
+    boxes[:, 2:] += boxes[:, :2]
+    order = np.argsort(frames, kind="stable")
+    return frames[order].astype(np.int64), boxes[order], table.numbers("score")[order]
+
+
+def write_tracks(
+    path: Path,
+    frames: Ints,
+    tracks: Ints,
+    identities: Ints,
+    boxes_xyxy: Floats,
+    scores: Floats,
+    fps: float = 25,
+) -> None:
+    """Write M sightings as rows for every frame within each track, no identity twice in a frame."""
+    order = np.lexsort((frames, tracks))
+    pieces = [np.empty((0, 8))]
+    for rows in np.split(order, np.flatnonzero(np.diff(tracks[order])) + 1) if len(order) else ():
+        seen = frames[rows]
+        every = np.arange(seen[0], seen[-1] + 1)
+        values = [np.interp(every, seen, column) for column in (*boxes_xyxy[rows].T, scores[rows])]
+        identity = np.full(len(every), identities[rows[-1]])
+        pieces.append(np.column_stack([every, identity, *values, ~np.isin(every, seen)]))
+    table = np.concatenate(pieces)
+    table = table[np.lexsort((table[:, 7], table[:, 1], table[:, 0]))]
+    table = table[np.diff(table[:, :2], axis=0, prepend=-1).any(axis=1)]
+    table[:, 4:6] -= table[:, 2:4]
+    try:
+        np.savetxt(path, table[:, :7], "%d,%d,%.2f,%.2f,%.2f,%.2f,%.3f,-1,-1,-1")
+    except OSError as error:
+        raise ReidstreamError(f"{path}: cannot write it ({error.strerror}).") from None

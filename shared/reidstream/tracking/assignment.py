@@ -1,0 +1,34 @@
+"""The one assignment step that every tracker uses."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from reidstream.arrays import Floats, Ints, Mask
+
+
+class Assignment:
+    """Pairs N tracks with M boxes, in as many rounds as a method likes."""
+
+    def __init__(self, track_count: int, box_count: int) -> None:
+        self.free_tracks: Mask = np.ones(track_count, bool)
+        self.free_boxes: Mask = np.ones(box_count, bool)
+        self._box_of = np.empty(track_count, np.intp)
+
+    def match(self, gains: Floats, tracks: Mask | bool = True, boxes: Mask | bool = True) -> None:
+        """Pair those of `tracks` and `boxes` that are still free for the greatest sum of (N, M) `gains`.
+
+        A pair whose gain is not positive is never made.
+        """
+        rows, columns = (self.free_tracks & tracks).nonzero()[0], (self.free_boxes & boxes).nonzero()[0]
+        if not len(rows) or not len(columns):
+            return
+        offered = np.maximum(gains[rows[:, None], columns], 0)
+        best_rows, best_columns = linear_sum_assignment(offered, maximize=True)
+        made = offered[best_rows, best_columns] > 0
+        rows, columns = rows[best_rows[made]], columns[best_columns[made]]
+        self._box_of[rows] = columns
+        self.free_tracks[rows] = self.free_boxes[columns] = False
+
+    def pairs(self) -> tuple[Ints, Ints]:
+        rows = (~self.free_tracks).nonzero()[0]
+        return rows, self._box_of[rows]

@@ -1,0 +1,51 @@
+"""How much a cosine distance says on this camera, learned from the tracks, whatever the embedder."""
+
+import numpy as np
+from msgspec import Struct
+
+from reidstream.arrays import Floats
+
+_MEMORY = 500  # samples
+_PRIOR_WEIGHT = 10
+_PRIOR_GAP = 1.4
+_LIMIT = 6.0
+SLOPE, MIDDLE = 8.0, 0.65
+
+
+def _log_distances(similarities: Floats) -> Floats:
+    return np.log(np.maximum(1 - similarities, 1e-3))
+
+
+class _RunningMean(Struct):
+    mean: float = 0.0
+    count: int = 0
+
+    def add(self, samples: Floats) -> None:
+        if len(samples):
+            self.count = min(self.count, _MEMORY) + len(samples)
+            self.mean += (float(samples.mean()) - self.mean) * len(samples) / self.count
+
+
+class Likeness(Struct):
+    """Typical log distances between sightings of one track, and between two people in one frame."""
+
+    same: _RunningMean
+    different: _RunningMean
+
+    @classmethod
+    def unknown(cls) -> "Likeness":
+        return cls(_RunningMean(), _RunningMean())
+
+    def learn(self, similarities: Floats) -> None:
+        """From (N, N) similarities of matched tracks to their boxes, the pairs on the diagonal."""
+        distances, own = _log_distances(similarities), np.eye(len(similarities), dtype=bool)
+        self.same.add(distances[own])
+        self.different.add(distances[~own])
+
+    def log_odds(self, similarities: Floats) -> Floats:
+        """Evidence that each pair is one person."""
+        trust = self.different.count / (self.different.count + _PRIOR_WEIGHT)
+        gap = max(trust * (self.different.mean - self.same.mean) + (1 - trust) * _PRIOR_GAP, 0.5)
+        places = (_log_distances(similarities) - self.same.mean) / gap
+        ready = self.same.count / (self.same.count + _PRIOR_WEIGHT)
+        return ready * np.clip(SLOPE * (MIDDLE - places), -_LIMIT, _LIMIT / 2)

@@ -1,0 +1,36 @@
+"""What tells one tracker from another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reidstream.arrays import Floats
+from reidstream.observations import Detections
+from reidstream.tracking.assignment import Assignment
+from reidstream.tracking.kalman import BoxFilter
+from reidstream.tracking.likeness import Likeness
+from reidstream.tracking.table import TrackTable
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The tracks, predicted to now, and the boxes that they compete for."""
+
+    tracks: TrackTable
+    detections: Detections
+    measured: Floats  # (M, 4) the boxes in the filter's terms
+    time_s: float
+    step_s: float
+    likeness: Likeness
+
+
+@dataclass(frozen=True)
+class Method:
+    filter: BoxFilter
+    match: Callable[[Scene], Assignment]
+    lowest_score: float  # a weaker box is dropped
+    start_score: float  # a weaker box can only continue a track
+    hits_to_confirm: int
+    max_gap_s: float  # how long an unseen track waits for its person
+    stored_vectors: int = 3
+    stitches: bool = False
+    doubts_still_boxes: bool = False
