@@ -1,1 +1,34 @@
-"""Embedders, crop quality and pose: what a person looks like."""
+"""How people look, as vectors that can be compared."""
+
+from pathlib import Path
+
+from reidstream.appearance.base import Embedder
+from reidstream.errors import ReidstreamError
+
+__all__ = ["Embedder", "load_embedder"]
+
+
+def load_embedder(name: str = "default", *, device: str = "cpu", threads: int = 1) -> Embedder:
+    """`default`, `histogram`, `histogram-128`, `-256` or `-512`, `osnet`, or the path of an ONNX file."""
+    if name.lower().endswith(".onnx"):
+        path = Path(name)
+    elif name == "default":
+        from reidstream.inference.runtime import SHIPPED_MODELS
+
+        path = SHIPPED_MODELS / "embedder.onnx"
+    elif name == "osnet":
+        from reidstream.appearance.published import osnet_file
+
+        path = osnet_file()
+    else:
+        kind, _, size = name.partition("-")
+        if kind != "histogram" or not (size.isdecimal() or name == kind):
+            raise ReidstreamError(
+                f"unknown embedder {name!r}: choose default, histogram[-128|-256|-512], osnet or FILE.onnx"
+            )
+        from reidstream.appearance.histogram import HistogramEmbedder
+
+        return HistogramEmbedder(int(size or 256))
+    from reidstream.appearance.network import NetworkEmbedder
+
+    return NetworkEmbedder(path, name=Path(name).name, device=device, threads=threads)

@@ -1,0 +1,121 @@
+"""Run an ONNX file: OpenVINO on the processor, ONNX Runtime on other devices or when asked."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from reidstream.errors import ReidstreamError
+
+# Both runtimes send telemetry unless told otherwise before they are imported.
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+SHIPPED_MODELS = Path(__file__).parent / "models"
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
+
+Tensor: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+
+@dataclass(frozen=True)
+class Network:
+    """A compiled model with one input. Not for use from two threads at once."""
+
+    run: Callable[[Tensor], list[Tensor]]
+    metadata: dict[str, str]
+    input_shape: tuple[int | None, ...]  # None where any size will do
+    input_dtype: np.dtype[Any]
+
+    def __call__(self, batch: Tensor) -> list[Tensor]:
+        return self.run(np.ascontiguousarray(batch, self.input_dtype))
+
+
+def load_network(
+    path: Path | str, device: str = "cpu", threads: int = 1, runtime: str | None = None
+) -> Network:
+    """`device` is `cpu` or an ONNX Runtime provider such as `cuda`, `cuda:1`, `coreml` or `dml`."""
+    path = Path(path)
+    runtime = runtime or ("openvino" if device == "cpu" else "onnxruntime")
+    if runtime not in _LOADERS:
+        raise ReidstreamError(f"unknown runtime {runtime!r}: choose {' or '.join(_LOADERS)}")
+    if not path.is_file():
+        raise ReidstreamError(f"{path}: no such model file")
+    try:
+        return _LOADERS[runtime](path, device, threads)
+    except ReidstreamError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        cause = str(error).strip().splitlines()[-1]
+        raise ReidstreamError(f"{path}: not an ONNX model that {runtime} can run ({cause})") from None
+
+
+def _load_openvino(path: Path, device: str, threads: int) -> Network:
+    if device != "cpu":
+        raise ReidstreamError(f"OpenVINO runs on cpu only: use the onnxruntime runtime for {device}")
+    # The package would import its model converter, which is slow to load and reports its import home.
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+    import openvino
+
+    core = openvino.Core()
+    model = core.read_model(path.read_bytes())
+    [port] = model.inputs
+    shape = tuple(side.get_length() if side.is_static else None for side in port.partial_shape)
+    facts = model.get_rt_info()
+    metadata = {key: value.astype(str) for key, value in dict(facts.items()).get("framework", {}).items()}
+    settings = {
+        "INFERENCE_NUM_THREADS": threads,
+        "NUM_STREAMS": 1,
+        # Pinned, every process of a pool would choose the same core.
+        "ENABLE_CPU_PINNING": False,
+        # The default is bfloat16 where the processor has it, so results would differ between hosts.
+        "INFERENCE_PRECISION_HINT": "f32",
+    }
+    request = core.compile_model(model, "CPU", settings).create_infer_request()
+    return Network(
+        lambda batch: list(request.infer(batch, share_inputs=True).to_tuple()),
+        metadata,
+        shape,
+        np.dtype(port.element_type.to_dtype()),
+    )
+
+
+def _load_onnxruntime(path: Path, device: str, threads: int) -> Network:
+    try:
+        import onnxruntime
+    except ImportError:
+        raise ReidstreamError(
+            f"device {device} needs ONNX Runtime: install reidstream[onnxruntime], or onnxruntime-gpu for CUDA"
+        ) from None
+
+    kind, _, index = device.partition(":")
+    providers = {
+        name.removesuffix("ExecutionProvider").lower(): name
+        for name in onnxruntime.get_available_providers()
+        if name != "AzureExecutionProvider"  # a remote service, not a device
+    }
+    if kind not in providers:
+        raise ReidstreamError(f"device {device} is absent: this ONNX Runtime has {', '.join(providers)}")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    provider = (providers[kind], {"device_id": index} if index else {})
+    session = onnxruntime.InferenceSession(path, options, [provider])
+    if providers[kind] not in session.get_providers():  # it falls back to the processor by itself
+        raise ReidstreamError(f"device {device} did not start: check its driver")
+    [port] = session.get_inputs()
+    element = port.type.removeprefix("tensor(").removesuffix(")")
+    return Network(
+        lambda batch: list(session.run(None, {port.name: batch})),
+        dict(session.get_modelmeta().custom_metadata_map),
+        tuple(side if isinstance(side, int) else None for side in port.shape),
+        np.dtype("float32" if element == "float" else element),
+    )
+
+
+_LOADERS = {"openvino": _load_openvino, "onnxruntime": _load_onnxruntime}

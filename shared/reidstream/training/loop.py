@@ -1,0 +1,174 @@
+"""The training loop of every model: seed, device, schedule, progress and checkpoints."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from reidstream.errors import ReidstreamError
+from reidstream.progress import progress_bar
+from reidstream.training.weights import read_weights
+
+WARM_UP_SHARE = 0.05
+SAVE_EVERY_S = 60.0
+REPORT_EVERY_STEPS = 20
+EAGER_STEPS = 3  # before a CUDA graph is recorded, so that the optimiser's state exists
+
+
+@dataclass(frozen=True)
+class Run:
+    """How long and where to train. The schedule ends with `steps` or `minutes`, whichever comes first."""
+
+    out: Path  # gets the weights; OUT.resume holds the whole state until the run has ended
+    steps: int
+    minutes: float | None = None
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.05
+    seed: int = 0
+    device: str = "cpu"
+    resume: bool = False
+
+    def start(self) -> torch.device:
+        """Seed torch and check the device. Call this before building the model."""
+        try:
+            device = torch.device(self.device)
+            torch.empty(1, device=device)
+        except (RuntimeError, AssertionError):
+            raise ReidstreamError(f"device {self.device} is absent: try --device cpu") from None
+        self.out.parent.mkdir(parents=True, exist_ok=True)
+        torch.manual_seed(self.seed)
+        torch.backends.cudnn.benchmark = True
+        return device
+
+
+def fit(
+    model: nn.Module,
+    next_loss: Callable[[], Tensor],
+    run: Run,
+    facts: Mapping[str, Any],
+    *,
+    replayable: bool = False,
+) -> None:
+    """Train `model`, which is on the run's device, and write `{**facts, weights, steps, seconds}` to `run.out`.
+
+    `next_loss` draws a batch with torch's random numbers and returns its loss. If it is `replayable`
+    (fixed shapes, no copies between host and device), a whole step becomes one CUDA graph.
+    """
+    device = torch.device(run.device)
+    on_cuda = device.type == "cuda"
+    rate = torch.tensor(0.0, device=device)
+    learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    groups = [
+        {"params": [parameter for parameter in learning if parameter.ndim > 1]},
+        {"params": [parameter for parameter in learning if parameter.ndim <= 1], "weight_decay": 0.0},
+    ]
+    optimiser = torch.optim.AdamW(groups, rate, weight_decay=run.weight_decay, fused=True, capturable=on_cuda)
+
+    def step() -> Tensor:
+        optimiser.zero_grad()
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device), cache_enabled=False):
+            loss = next_loss()
+        torch.autograd.backward(loss)
+        nn.utils.clip_grad_norm_(learning, 10.0)
+        optimiser.step()
+        return loss.detach()
+
+    state_file = run.out.with_name(run.out.name + ".resume")
+    done, spent_s = _restore(state_file, model, optimiser, rate) if run.resume else (0, 0.0)
+    advance = _replayed(step) if replayable and on_cuda else step
+    started_s = saved_s = time.monotonic()
+    model.train()
+    with progress_bar("training", 1.0) as report, _own_stream(device):
+        while True:
+            seconds = spent_s + time.monotonic() - started_s
+            share = max(done / run.steps, seconds / (60 * run.minutes) if run.minutes else 0)
+            if share >= 1:
+                break
+            if time.monotonic() - saved_s > SAVE_EVERY_S:
+                state = {"model": model.state_dict(), "optimiser": optimiser.state_dict()}
+                _save(
+                    state | {"steps": done, "seconds": seconds, "random": torch.get_rng_state()}, state_file
+                )
+                saved_s = time.monotonic()
+            warmth = min((share + 1 / run.steps) / WARM_UP_SHARE, 1)
+            rate.fill_(run.learning_rate * warmth * (1 + math.cos(math.pi * share)) / 2)
+            loss = advance()
+            if done % REPORT_EVERY_STEPS == 0:
+                if not loss.isfinite():
+                    raise ReidstreamError(f"training diverged at step {done}: lower --learning-rate")
+                report(share, f"step {done}, loss {loss.item():.3f}")
+            done += 1
+    model.eval()
+    weights = {name: _halved(value.cpu()) for name, value in model.state_dict().items()}
+    _save({**facts, "weights": weights, "steps": done, "seconds": round(seconds)}, run.out)
+    state_file.unlink(missing_ok=True)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def _halved(value: Tensor) -> Tensor:
+    """Kernels keep in 16 bits; running variances may not."""
+    return (value.half() if value.is_floating_point() and value.ndim > 1 else value).contiguous()
+
+
+@contextmanager
+def _own_stream(device: torch.device) -> Iterator[None]:
+    """A CUDA graph cannot be recorded after steps on the default stream."""
+    if device.type != "cuda":
+        yield
+        return
+    torch.cuda.synchronize(device)
+    with torch.cuda.stream(torch.cuda.Stream(device)):  # type: ignore[no-untyped-call]
+        yield
+    torch.cuda.synchronize(device)
+
+
+def _replayed(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
+    """Launching a small network's kernels one by one takes longer than running them."""
+
+    def steps() -> Iterator[Tensor]:
+        for _ in range(EAGER_STEPS):
+            yield step()
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
+            loss = step()
+        while True:
+            graph.replay()
+            yield loss
+
+    return steps().__next__
+
+
+def _save(content: Mapping[str, Any], path: Path) -> None:
+    partial = path.with_name(path.name + ".partial")
+    torch.save(content, partial)
+    partial.replace(path)
+
+
+def _restore(
+    path: Path, model: nn.Module, optimiser: torch.optim.Optimizer, rate: Tensor
+) -> tuple[int, float]:
+    if not path.is_file():
+        raise ReidstreamError(f"{path}: no interrupted run to resume")
+    state = read_weights(path)
+    try:
+        model.load_state_dict(state["model"])
+    except RuntimeError:
+        raise ReidstreamError(f"{path} is of another model: resume with the same options") from None
+    optimiser.load_state_dict(state["optimiser"])
+    for group in optimiser.param_groups:
+        group["lr"] = rate
+    torch.set_rng_state(state["random"])
+    if rate.is_cuda:
+        torch.cuda.manual_seed(state["steps"])  # or it would draw the run's first batches again
+    return state["steps"], state["seconds"]
