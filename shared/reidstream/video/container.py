@@ -88,9 +88,10 @@ def _open(source: Source, timeout_s: float, hardware: str | None) -> InputContai
 def _address(source: Source) -> tuple[str, str | None]:
     """The location as FFmpeg wants it, and the format where FFmpeg cannot tell."""
     if source.webcam:
+        device = source.location.removeprefix("webcam:")
         if sys.platform == "darwin":
-            return source.location.removeprefix("webcam:"), "avfoundation"
-        return source.location.replace("webcam:", "/dev/video"), "v4l2"
+            return device, "avfoundation"
+        return f"/dev/video{device}" if device.isdigit() else device, "v4l2"
     if source.live:
         check_scheme(source)
         scheme, _, rest = source.location.partition("://")

@@ -11,7 +11,7 @@ from msgspec import Struct
 from reidstream.errors import ReidstreamError
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://")
-_WEBCAM = re.compile(r"(?:webcam:|/dev/video)(\d+)|/dev/v4l/.+")
+_WEBCAM = re.compile(r"(webcam:|/dev/video)?\d+|/dev/v4l/.+")
 # Up to the last @, since people leave @, / and # in passwords unescaped.
 _LOGIN = re.compile(r"(^.*?://|^[^/:]*:/|^(?=[^/]*:)).*@", re.DOTALL)
 # Some cameras take the password in the query or in the path.
@@ -49,7 +49,7 @@ class Source(Struct, frozen=True):
 
     @property
     def webcam(self) -> bool:
-        return bool(_WEBCAM.fullmatch(self.location))
+        return _is_webcam(self.location)
 
     @property
     def path(self) -> Path:
@@ -118,8 +118,8 @@ def _fingerprint(files: list[Path], extra: bytes = b"") -> str:
 
 
 def _default_name(location: str) -> str:
-    if _WEBCAM.fullmatch(location):
-        return PurePosixPath(location).name.replace(":", "")
+    if _is_webcam(location):
+        return re.sub(r"^(webcam:)?(?=\d)", "webcam", PurePosixPath(location).name)
     if _URL.match(location):
         host, _, path = redact(location).partition("://")[2].removeprefix("***@").partition("/")
         return PurePosixPath(re.split(r"[?=]", path)[0]).stem or host.partition("?")[0].strip("*") or "camera"
@@ -128,7 +128,11 @@ def _default_name(location: str) -> str:
 
 
 def _is_live(location: str) -> bool:
-    return bool(_URL.match(location) or _WEBCAM.fullmatch(location))
+    return bool(_URL.match(location)) or _is_webcam(location)
+
+
+def _is_webcam(location: str) -> bool:
+    return bool(_WEBCAM.fullmatch(location)) and not (location.isdigit() and _exists(location))
 
 
 def _exists(location: str) -> bool:
