@@ -1,5 +1,6 @@
 """Whether a frame is worth a detector's time, and where things move."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -7,10 +8,23 @@ import numpy as np
 from msgspec import Struct
 
 from reidstream.arrays import Floats, Pixels
+from reidstream.video.background import Background
+from reidstream.video.difference import beyond_noise, edges, relit
 from reidstream.video.picture import Picture
 
-SIDE = 240
-FULL_LOOK_S = 4.0
+Polygon = Sequence[Sequence[float]]
+
+FULL_LOOK_S = 5.0
+OPENING_S = 0.5  # Every frame is looked at for this long, so that people who already sit still get tracks.
+RESTLESS_LOOK_S = 1.0
+_SIDE = 480
+_FLOOR = 7  # grey levels
+_EDGE_SHARE = 0.2  # A key frame redraws every edge a little differently, by about this share of its contrast.
+_MIN_PIXELS = 8
+_HABIT_S = 10.0
+_RESTLESS = 0.15  # the share of recent time for which a place has been changing
+_LARGE_SHARE = 0.004  # of the view: a change that counts wherever it is
+_CELL = 8
 
 
 class Motion(Struct):
@@ -19,21 +33,61 @@ class Motion(Struct):
 
 
 class MotionTest:
-    def __init__(self, ignored: Sequence[Sequence[Sequence[float]]] = ()) -> None:
-        self._background: Pixels | None = None
+    """Shown one camera's pictures in order. `ignored` is in source pixels. Without `boxes`, none are found."""
+
+    def __init__(self, ignored: Sequence[Polygon] = (), *, boxes: bool = True) -> None:
+        self._ignored = ignored
+        self._wants_boxes = boxes
+        self._source_size: tuple[int, int] | None = None
 
     def look(self, picture: Picture) -> Motion:
-        luma = cv2.blur(picture.luma(SIDE), (3, 3))
-        if self._background is None or self._background.shape != luma.shape:
-            self._background, self._seen, self._looked_s = luma.astype(np.float32), luma, -np.inf
-        look = picture.time_s - self._looked_s > FULL_LOOK_S or (cv2.absdiff(luma, self._seen) > 12).sum() > 4
+        luma = picture.plane(0, _SIDE)
+        smooth = cv2.blur(luma, (3, 3))
+        if picture.source_size != self._source_size:
+            self._start(picture, smooth)
+        time_s = picture.time_s
+        moving, stirring = self._compare(smooth, time_s)
+        wait_s = RESTLESS_LOOK_S if stirring else FULL_LOOK_S
+        # The look after the last motion shows where people came to rest, or that they have gone.
+        look = moving or self._was_moving or time_s - self._started_s < OPENING_S
+        look = look or time_s - self._looked_s > wait_s - 0.01
+        self._was_moving = moving
+        boxes = np.empty((0, 4), np.float32)
         if look:
-            self._seen, self._looked_s = luma, picture.time_s
-        mask = (np.abs(luma - self._background) > 14).astype(np.uint8)
-        cv2.accumulateWeighted(luma, self._background, 0.02)
-        stats = cv2.connectedComponentsWithStats(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((7, 3))))[2][
-            1:
-        ]
-        boxes = stats[stats[:, 4] > 30, :4].astype(np.float32)
-        boxes[:, 2:] += boxes[:, :2]
-        return Motion(bool(look), boxes * np.float32(picture.source_size[0] / luma.shape[1]))
+            if self._wants_boxes:
+                planes = [luma, picture.plane(1, _SIDE), picture.plane(2, _SIDE)]
+                self._background = self._background or Background(planes, self._watched)
+                boxes = self._background.boxes(planes, time_s - self._looked_s) * np.tile(self._scale, 2)
+            self._remember(smooth, time_s)
+        return Motion(look, boxes)
+
+    def _start(self, picture: Picture, smooth: Pixels) -> None:
+        self._source_size = picture.source_size
+        self._scale = np.divide(picture.source_size, smooth.shape[::-1], dtype=np.float32)
+        self._watched = np.full_like(smooth, 255)
+        for polygon in self._ignored:
+            cv2.fillPoly(self._watched, [np.round(np.divide(polygon, self._scale)).astype(np.int32)], 0)
+        self._habit = np.zeros(smooth.shape, np.float32)
+        self._background: Background | None = None
+        self._was_moving = False
+        self._started_s = self._compared_s = picture.time_s
+        self._remember(smooth, picture.time_s)
+
+    def _remember(self, smooth: Pixels, time_s: float) -> None:
+        self._seen, self._looked_s = smooth, time_s
+        self._slack = cv2.convertScaleAbs(edges(smooth), alpha=_EDGE_SHARE)
+
+    def _compare(self, smooth: Pixels, time_s: float) -> tuple[bool, bool]:
+        """Whether something moves, and whether anything changed at all, since the last look.
+
+        Comparing with the last look, not the last frame, lets the slowest walker add up to a change. A small
+        change in a place that keeps changing (a clock, a screen, somebody typing) is not motion.
+        """
+        difference = cv2.absdiff(smooth, relit(self._seen, smooth))
+        changed = beyond_noise(difference, _FLOOR, self._slack) & self._watched
+        count = cv2.countNonZero(changed)
+        fresh = count and cv2.countNonZero(changed & cv2.inRange(self._habit, 0, 255 * _RESTLESS))
+        rate = 1 - math.exp((self._compared_s - time_s) / _HABIT_S)
+        cv2.accumulateWeighted(cv2.dilate(changed, np.ones((5, 5), np.uint8)), self._habit, rate)
+        self._compared_s = time_s
+        return fresh >= _MIN_PIXELS or count > _LARGE_SHARE * changed.size, count >= _MIN_PIXELS

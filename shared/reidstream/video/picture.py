@@ -5,21 +5,25 @@ from functools import cached_property
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.plane import VideoPlane
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from reidstream.arrays import Pixels
-from reidstream.video.pictures import encode_jpeg
 from reidstream.video.timing import TimedFrame
 
-JPEG_QUALITY = 85
+_JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 85)
+
+# On pictures this small, OpenCV's pool of threads burns more than it saves.
+cv2.setNumThreads(1)
 
 
 def fit(size: tuple[int, int], max_side: int) -> tuple[int, int]:
     """`size` scaled down, if need be, to even sides of at most `max_side`."""
-    scale = max_side / max(size)
-    if scale >= 1:
+    longest = max(size)
+    if longest <= max_side:
         return size
-    return max(2, int(size[0] * scale / 2 + 1e-6) * 2), max(2, int(size[1] * scale / 2 + 1e-6) * 2)
+    width, height = (max(2, side * max_side // longest // 2 * 2) for side in size)
+    return width, height
 
 
 class Converter:
@@ -27,17 +31,26 @@ class Converter:
 
     def __init__(self, max_side: int) -> None:
         self.max_side = max_side
-        self._planar = VideoReformatter()
-        self._rgb = VideoReformatter()
+        self._to_planar = VideoReformatter()
+        self._to_packed = VideoReformatter()
 
     def planar(self, frame: av.VideoFrame) -> av.VideoFrame:
+        """8-bit YUV 4:2:0, which nearly all video is already."""
         if frame.format.name in ("yuv420p", "yuvj420p"):
             return frame
-        return self._planar.reformat(frame, format="yuv420p", threads=1)
-
-    def rgb(self, frame: av.VideoFrame) -> Pixels:
         size = fit((frame.width, frame.height), self.max_side)
-        return self._rgb.reformat(frame, *size, "rgb24", threads=1).to_ndarray()
+        return self._to_planar.reformat(frame, *size, "yuv420p", dst_colorspace=Colorspace.ITU601, threads=1)
+
+    def packed(self, planar: av.VideoFrame, layout: str) -> Pixels:
+        """Scaled plane by plane before the colours are converted, in a third of FFmpeg's own time."""
+        size = fit((planar.width, planar.height), self.max_side)
+        if size != (planar.width, planar.height):
+            small = av.VideoFrame(*size, planar.format.name)
+            small.colorspace, small.color_range = planar.colorspace, planar.color_range
+            for source, target in zip(planar.planes, small.planes, strict=True):
+                _shrink(_view(source), (target.width, target.height), _view(target))
+            planar = small
+        return self._to_packed.reformat(planar, format=layout, threads=1).to_ndarray()
 
 
 class Picture:
@@ -49,23 +62,36 @@ class Picture:
         self.source_size = (height, width) if self._turns % 2 else (width, height)
         self.size = fit(self.source_size, converter.max_side)
 
-    def luma(self, max_side: int) -> Pixels:
-        """The upright brightness plane, no larger than `max_side`."""
-        plane = self._planar.planes[0]
-        luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
-        size = fit((plane.width, plane.height), max_side)
-        return self._upright(cv2.resize(luma, size, interpolation=cv2.INTER_AREA))
+    def plane(self, index: int, max_side: int) -> Pixels:
+        """Brightness (0) or a colour plane (1, 2), upright. All three are halved until `max_side` holds them."""
+        width, height = self._planar.width, self._planar.height
+        while max(width, height) > max_side:
+            width, height = max(1, width // 2), max(1, height // 2)
+        return self._upright(_shrink(_view(self._planar.planes[index]), (width, height)))
 
     def rgb(self) -> Pixels:
         """Upright, at `size`."""
-        return self._upright(self._converter.rgb(self._frame))
+        return self._upright(self._converter.packed(self._planar, "rgb24"))
 
     def jpeg(self) -> bytes:
-        return encode_jpeg(self.rgb(), JPEG_QUALITY)
+        # FFmpeg's encoder would take YUV as it is, but is slower than this conversion and libjpeg-turbo.
+        frame_bgr = self._upright(self._converter.packed(self._planar, "bgr24"))
+        return cv2.imencode(".jpg", frame_bgr, _JPEG_OPTIONS)[1].tobytes()
 
     @cached_property
     def _planar(self) -> av.VideoFrame:
         return self._converter.planar(self._frame)
 
     def _upright(self, pixels: Pixels) -> Pixels:
-        return np.ascontiguousarray(np.rot90(pixels, self._turns))
+        return np.ascontiguousarray(np.rot90(pixels, self._turns)) if self._turns else pixels
+
+
+def _view(plane: VideoPlane) -> Pixels:
+    return np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
+
+
+def _shrink(pixels: Pixels, size: tuple[int, int], out: Pixels | None = None) -> Pixels:
+    """Linear steps of at most a half miss no pixel, and are several times quicker than one area step."""
+    while pixels.shape[1] > 2 * size[0] + 1:
+        pixels = cv2.resize(pixels, (pixels.shape[1] // 2, max(1, pixels.shape[0] // 2)))
+    return cv2.resize(pixels, size, out)
