@@ -1,12 +1,15 @@
 """MOTChallenge text files: detections in, tracks out."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from reidstream.arrays import Floats, Ints
 from reidstream.errors import ReidstreamError
+from reidstream.observations import TrackingStep
 from reidstream.tables import read_table
+from reidstream.tracking.smoothing import smooth_boxes
 
 LAST_FRAME = 100_000_000
 
@@ -38,9 +41,13 @@ def write_tracks(
     for rows in np.split(order, np.flatnonzero(np.diff(tracks[order])) + 1) if len(order) else ():
         seen = frames[rows]
         every = np.arange(seen[0], seen[-1] + 1)
-        values = [np.interp(every, seen, column) for column in (*boxes_xyxy[rows].T, scores[rows])]
+        boxes = smooth_boxes(seen, boxes_xyxy[rows], scores[rows], fps)
         identity = np.full(len(every), identities[rows[-1]])
-        pieces.append(np.column_stack([every, identity, *values, ~np.isin(every, seen)]))
+        pieces.append(
+            np.column_stack(
+                [every, identity, boxes, np.interp(every, seen, scores[rows]), ~np.isin(every, seen)]
+            )
+        )
     table = np.concatenate(pieces)
     table = table[np.lexsort((table[:, 7], table[:, 1], table[:, 0]))]
     table = table[np.diff(table[:, :2], axis=0, prepend=-1).any(axis=1)]
@@ -49,3 +56,10 @@ def write_tracks(
         np.savetxt(path, table[:, :7], "%d,%d,%.2f,%.2f,%.2f,%.2f,%.3f,-1,-1,-1")
     except OSError as error:
         raise ReidstreamError(f"{path}: cannot write it ({error.strerror}).") from None
+
+
+def write_steps(path: Path, steps: Iterable[TrackingStep], fps: float) -> None:
+    """Write a tracker's output with each track as its own identity."""
+    seen = [(p.frames, p.tracks, p.boxes_xyxy, p.scores) for p in (step.points for step in steps)]
+    frames, tracks, boxes_xyxy, scores = (np.concatenate(column) for column in zip(*seen, strict=True))
+    write_tracks(path, frames, tracks, tracks, boxes_xyxy, scores, fps)

@@ -1,7 +1,6 @@
 """The one assignment step that every tracker uses."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from reidstream.arrays import Floats, Ints, Mask
 
@@ -12,6 +11,8 @@ class Assignment:
     def __init__(self, track_count: int, box_count: int) -> None:
         self.free_tracks: Mask = np.ones(track_count, bool)
         self.free_boxes: Mask = np.ones(box_count, bool)
+        self.gains: Floats = np.zeros(track_count)  # of each track's pair
+        self.noise_scales: Floats = np.ones((box_count, 1))  # how loosely each box is to be believed
         self._box_of = np.empty(track_count, np.intp)
 
     def match(self, gains: Floats, tracks: Mask | bool = True, boxes: Mask | bool = True) -> None:
@@ -19,6 +20,8 @@ class Assignment:
 
         A pair whose gain is not positive is never made.
         """
+        from scipy.optimize import linear_sum_assignment  # 0.3 s, which a decoder need not pay
+
         rows, columns = (self.free_tracks & tracks).nonzero()[0], (self.free_boxes & boxes).nonzero()[0]
         if not len(rows) or not len(columns):
             return
@@ -27,6 +30,7 @@ class Assignment:
         made = offered[best_rows, best_columns] > 0
         rows, columns = rows[best_rows[made]], columns[best_columns[made]]
         self._box_of[rows] = columns
+        self.gains[rows] = gains[rows, columns]
         self.free_tracks[rows] = self.free_boxes[columns] = False
 
     def pairs(self) -> tuple[Ints, Ints]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reidstream.arrays import Floats
+from reidstream.arrays import Floats, Mask
 from reidstream.observations import Detections
 from reidstream.tracking.assignment import Assignment
 from reidstream.tracking.kalman import BoxFilter
@@ -27,10 +27,10 @@ class Scene:
 class Method:
     filter: BoxFilter
     match: Callable[[Scene], Assignment]
-    lowest_score: float  # a weaker box is dropped
-    start_score: float  # a weaker box can only continue a track
-    hits_to_confirm: int
+    confirms: Callable[[TrackTable], Mask]
     max_gap_s: float  # how long an unseen track waits for its person
+    max_unconfirmed_gap_s: float = 0.0
+    lowest_score: float = 0.5  # a weaker box is dropped
+    start_score: float = 0.5  # a weaker box can only continue a track
     stored_vectors: int = 3
     stitches: bool = False
-    doubts_still_boxes: bool = False

@@ -7,6 +7,7 @@ from reidstream.boxes import ious
 from reidstream.tracking.assignment import Assignment
 from reidstream.tracking.kalman import AspectFilter, BoxFilter
 from reidstream.tracking.method import Method, Scene
+from reidstream.tracking.table import TrackTable
 
 _FPS = 30
 _POSITION, _VELOCITY = 1 / 20, _FPS / 160  # standard deviations, in box sizes and in box sizes a second
@@ -70,7 +71,7 @@ def _match_botsort(scene: Scene) -> Assignment:
     overlaps = _overlaps(scene, _BOX_FILTER)
     costs = 1 - overlaps * detections.scores
     if detections.qualities.any():
-        similarities = tracks.mean_vectors(np.arange(len(overlaps))) @ detections.vectors.T
+        similarities = tracks.mean_vectors() @ detections.vectors.T
         alike = _both_have_vectors(scene) & (overlaps > 0.5) & (scene.likeness.log_odds(similarities) > 0)
         costs = np.where(alike, np.minimum(costs, (1 - similarities) / 2), costs)
     confident, confirmed = detections.scores >= _CONFIDENT, tracks.ids > 0
@@ -81,14 +82,14 @@ def _match_botsort(scene: Scene) -> Assignment:
     return assignment
 
 
-SORT = Method(_BOX_FILTER, _match_sort, _CONFIDENT, _CONFIDENT, hits_to_confirm=3, max_gap_s=1 / _FPS)
-DEEPSORT = Method(
-    _ASPECT_FILTER,
-    _match_deepsort,
-    _CONFIDENT,
-    _CONFIDENT,
-    hits_to_confirm=3,
-    max_gap_s=1,
-    stored_vectors=100,
-)
-BOTSORT = Method(_BOX_FILTER, _match_botsort, 0.1, _CONFIDENT + 0.1, hits_to_confirm=2, max_gap_s=1)
+def _after_three_hits(tracks: TrackTable) -> Mask:
+    return tracks.hits >= 3
+
+
+def _after_two_hits(tracks: TrackTable) -> Mask:
+    return tracks.hits >= 2
+
+
+SORT = Method(_BOX_FILTER, _match_sort, _after_three_hits, max_gap_s=1.5 / _FPS)
+DEEPSORT = Method(_ASPECT_FILTER, _match_deepsort, _after_three_hits, max_gap_s=1, stored_vectors=100)
+BOTSORT = Method(_BOX_FILTER, _match_botsort, _after_two_hits, max_gap_s=1, lowest_score=0.1, start_score=0.6)

@@ -6,6 +6,8 @@ import numpy as np
 from msgspec import Struct, structs
 
 from reidstream.arrays import Floats, Ints, Mask, unit_length
+from reidstream.observations import TrackPoints
+from reidstream.tracking.kalman import BoxFilter
 
 Columns = TypeVar("Columns", bound=Struct)
 
@@ -21,15 +23,78 @@ class TrackTable(Struct):
     first_xyxy: Floats  # (N, 4)
     last_xyxy: Floats  # (N, 4)
     scores: Floats  # (N,) the latest
-    score_sums: Floats  # (N,)
+    usual_scores: Floats  # (N,) a running mean
+    evidence: Floats  # (N,) the sum of its matches' gains
+    described_s: Floats  # (N,) when it last had a vector
     vectors: Floats  # (N, K, D) float16: a ring of the latest K, zero where unfilled
     vector_counts: Ints  # (N,) all that were ever stored
 
+    @classmethod
+    def start(
+        cls,
+        ids: Ints,
+        boxes_xyxy: Floats,
+        scores: Floats,
+        time_s: float,
+        box_filter: BoxFilter,
+        ring: tuple[int, ...],
+    ) -> "TrackTable":
+        count = len(ids)
+        means, covariances = box_filter.start(box_filter.measure(boxes_xyxy))
+        return cls(
+            ids=ids,
+            means=means,
+            covariances=covariances,
+            hits=np.ones(count, np.int64),
+            born_s=np.full(count, time_s),
+            seen_s=np.full(count, time_s),
+            visible=np.ones(count, bool),
+            first_xyxy=boxes_xyxy,
+            last_xyxy=boxes_xyxy.copy(),
+            scores=scores,
+            usual_scores=scores.copy(),
+            evidence=np.zeros(count),
+            described_s=np.full(count, time_s),
+            vectors=np.zeros((count, *ring), np.float16),
+            vector_counts=np.zeros(count, np.int64),
+        )
+
+    def see(self, rows: Ints, boxes_xyxy: Floats, scores: Floats, time_s: float) -> None:
+        self.hits[rows] = hits = self.hits[rows] + 1
+        self.seen_s[rows] = time_s
+        self.last_xyxy[rows] = boxes_xyxy
+        self.scores[rows] = scores
+        self.usual_scores[rows] += (scores - self.usual_scores[rows]) / np.minimum(hits, 5)
+
+    def follow_camera(self, affine: Floats, box_filter: BoxFilter) -> None:
+        """Move everything as the camera's motion, a (2, 3) map from old pixels to new, moved the scene."""
+        self.means = box_filter.warp(self.means, affine)
+        self.first_xyxy, self.last_xyxy = (
+            box_filter.boxes(box_filter.warp(box_filter.start(box_filter.measure(boxes))[0], affine)[:, 0])
+            for boxes in (self.first_xyxy, self.last_xyxy)
+        )
+
+    def sightings(self, rows: Ints, time_s: float, frame: int, poses_deg: Floats) -> TrackPoints:
+        """Those tracks where they were last seen, with no vectors."""
+        count = len(rows)
+        return TrackPoints(
+            tracks=self.ids[rows],
+            times_s=np.full(count, time_s),
+            frames=np.full(count, frame),
+            boxes_xyxy=self.last_xyxy[rows],
+            scores=self.scores[rows],
+            vectors=np.zeros((count, self.vectors.shape[2]), np.float32),
+            qualities=np.zeros(count, np.float32),
+            poses_deg=poses_deg,
+            detections=np.full(count, -1),
+        )
+
     def remember(self, rows: Ints, vectors: Floats) -> None:
+        self.described_s[rows] = self.seen_s[rows]
         self.vectors[rows, self.vector_counts[rows] % self.vectors.shape[1]] = vectors
         self.vector_counts[rows] += 1
 
-    def mean_vectors(self, rows: Ints | Mask) -> Floats:
+    def mean_vectors(self, rows: Ints | slice = slice(None)) -> Floats:
         return unit_length(self.vectors[rows].sum(axis=1, dtype=np.float32))
 
 

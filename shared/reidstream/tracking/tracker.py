@@ -4,34 +4,49 @@ import numpy as np
 from msgspec import Struct
 
 from reidstream import codec
+from reidstream.appearance.pose import poses_in_picture
+from reidstream.appearance.pose_geometry import CameraGeometry
 from reidstream.arrays import Floats, Ints, Mask
 from reidstream.observations import Detections, TrackingStep, TrackPoints
+from reidstream.tracking.intake import usable_detections
 from reidstream.tracking.likeness import Likeness
 from reidstream.tracking.method import Method, Scene
+from reidstream.tracking.stitching import stitch
 from reidstream.tracking.table import TrackTable, join, take
 
-_NO_ROWS = np.empty(0, np.intp)
+_NO_ROWS = np.empty(0, np.int64)
+_LONGEST_WAIT_S = 3.0  # of the sightings that an unconfirmed track brings along
+_POSE_STEP_S = 0.1
 
 
 class _State(Struct):
     tracks: TrackTable
-    waiting: TrackPoints  # the sightings of tracks not yet confirmed
+    waiting: TrackPoints  # the sightings of unconfirmed tracks
     likeness: Likeness
     time_s: float | None = None
-    confirmed_count: int = 0
     started_count: int = 0
+    confirmed_count: int = 0
 
 
 class Tracker:
-    def __init__(self, method: Method, saved: bytes | None = None) -> None:
-        self._method = method
-        if saved is not None:
+    def __init__(
+        self, method: Method, saved: bytes | None = None, geometry: CameraGeometry | None = None
+    ) -> None:
+        self._method, self._geometry = method, geometry
+        if saved is None:
+            ring = method.stored_vectors, 0
+            tracks = TrackTable.start(_NO_ROWS, np.empty((0, 4)), np.empty(0), 0.0, method.filter, ring)
+            self._state = _State(tracks, tracks.sightings(_NO_ROWS, 0.0, 0, np.empty(0)), Likeness.unknown())
+        else:
             self._state = codec.decode(saved, _State)
-            return
-        tracks = self._new_tracks(np.empty((0, 4)), np.empty(0), 0.0, 0, 0)
-        self._state = _State(tracks, _sightings(tracks, _NO_ROWS, 0.0, 0), Likeness.unknown())
+
+    @property
+    def idle(self) -> bool:
+        """Whether it follows nothing, so that an empty frame would change nothing."""
+        return not len(self._state.tracks.ids)
 
     def save(self) -> bytes:
+        """All that is needed to go on, bit for bit."""
         return codec.encode(self._state)
 
     def update(
@@ -42,115 +57,129 @@ class Tracker:
         frame_size: tuple[int, int],
         camera_motion: Floats | None = None,
     ) -> TrackingStep:
+        """Take one frame's boxes. `camera_motion` (2, 3) maps the last frame's pixels to this one's."""
         state, method = self._state, self._method
-        b = detections.boxes_xyxy
-        usable = np.flatnonzero(
-            (detections.scores >= method.lowest_score)
-            & np.isfinite(b).all(axis=1)
-            & (b[:, 2:] > b[:, :2]).all(axis=1)
+        self._expect_vectors(detections.vectors.shape[1])
+        kept, detections = usable_detections(
+            detections, frame_size, method.lowest_score, state.tracks.vectors.shape[2]
         )
-        detections = take(detections, usable)
-        dimension = detections.vectors.shape[1]
-        if dimension != state.tracks.vectors.shape[2]:
-            state.tracks.vectors = np.zeros(
-                (len(state.tracks.ids), method.stored_vectors, dimension), np.float16
-            )
-            state.tracks.vector_counts[:] = 0
-            state.waiting.vectors = np.zeros((len(state.waiting.tracks), dimension), np.float32)
-            state.waiting.qualities[:] = 0
-        step_s = 0.0 if state.time_s is None else max(time_s - state.time_s, 0.0)
-        state.time_s = time_s
+        step_s, ended = self._advance(time_s)
         tracks = state.tracks
         tracks.means, tracks.covariances = method.filter.predict(tracks.means, tracks.covariances, step_s)
-        measured = method.filter.measure(detections.boxes_xyxy)
+        if camera_motion is not None:
+            tracks.follow_camera(camera_motion, method.filter)
+        rows, columns = self._assign(detections, time_s, step_s)
+        points = state.tracks.sightings(rows, time_s, frame, self._poses(rows, frame_size))
+        points.detections = kept[columns]
+        if detections.qualities.any():
+            points.vectors, points.qualities = detections.vectors[columns], detections.qualities[columns]
+            described = points.qualities > 0
+            self._learn(rows[described], points.vectors[described])
+        return self._report(points, time_s, ended)
+
+    def hold(self, time_s: float, frame: int) -> TrackingStep:
+        """Take a frame in which nothing moved: it counts as seeing again whoever was last seen."""
+        _, ended = self._advance(time_s)
+        tracks = self._state.tracks
+        rows = tracks.visible.nonzero()[0]
+        tracks.means[:, 1] = 0
+        tracks.see(rows, tracks.last_xyxy[rows], tracks.scores[rows], time_s)
+        tracks.evidence[rows] += 5
+        return self._report(tracks.sightings(rows, time_s, frame, np.full(len(rows), np.nan)), time_s, ended)
+
+    def finish(self) -> TrackingStep:
+        """End every track. Ids go on from where they were."""
+        state = self._state
+        state.waiting, state.time_s = take(state.waiting, _NO_ROWS), None
+        return TrackingStep(take(state.waiting, _NO_ROWS), self._drop(np.ones(len(state.tracks.ids), bool)))
+
+    def _expect_vectors(self, dimension: int) -> None:
+        """Vectors of a new length come from another embedder, and cannot be compared with the old."""
+        state = self._state
+        if dimension and dimension != state.tracks.vectors.shape[2]:
+            state.tracks.vectors = np.zeros((*state.tracks.vectors.shape[:2], dimension), np.float16)
+            state.waiting.vectors = np.zeros((len(state.waiting.tracks), dimension), np.float32)
+            state.tracks.vector_counts[:] = state.waiting.qualities[:] = 0
+            state.likeness = Likeness.unknown()
+
+    def _advance(self, time_s: float) -> tuple[float, list[int]]:
+        """Move the clock on. Gives the step, and the tracks that a break in the frames has ended."""
+        state = self._state
+        step_s = 0.0 if state.time_s is None else max(time_s - state.time_s, 0.0)
+        state.time_s = time_s
+        broken = step_s > max(self._method.max_gap_s, _LONGEST_WAIT_S)
+        return step_s, self._drop(np.ones(len(state.tracks.ids), bool)) if broken else []
+
+    def _assign(self, detections: Detections, time_s: float, step_s: float) -> tuple[Ints, Ints]:
+        """Continue tracks and start new ones. Gives the rows of all that are seen, and of their boxes."""
+        state, method, tracks = self._state, self._method, self._state.tracks
+        boxes_xyxy, scores = detections.boxes_xyxy, detections.scores
+        measured = method.filter.measure(boxes_xyxy)
         assignment = method.match(Scene(tracks, detections, measured, time_s, step_s, state.likeness))
         rows, columns = assignment.pairs()
         tracks.means[rows], tracks.covariances[rows] = method.filter.correct(
-            tracks.means[rows], tracks.covariances[rows], measured[columns]
+            tracks.means[rows], tracks.covariances[rows], measured[columns], assignment.noise_scales[columns]
         )
+        tracks.see(rows, boxes_xyxy[columns], scores[columns], time_s)
         tracks.visible = ~assignment.free_tracks
-        tracks.hits[rows] += 1
-        tracks.seen_s[rows] = time_s
-        tracks.last_xyxy[rows] = detections.boxes_xyxy[columns]
-        tracks.scores[rows] = detections.scores[columns]
-        born = np.flatnonzero(assignment.free_boxes & (detections.scores >= method.start_score))
-        rows, columns = np.append(rows, len(tracks.ids) + np.arange(len(born))), np.append(columns, born)
-        new = self._new_tracks(
-            detections.boxes_xyxy[born], detections.scores[born], time_s, state.started_count, dimension
+        tracks.evidence += assignment.gains
+        born = (assignment.free_boxes & (scores >= method.start_score)).nonzero()[0]
+        if not len(born):
+            return rows, columns
+        serials = np.arange(len(born))
+        ids, ring = -1 - state.started_count - serials, tracks.vectors.shape[1:]
+        state.tracks = join(
+            tracks, TrackTable.start(ids, boxes_xyxy[born], scores[born], time_s, method.filter, ring)
         )
         state.started_count += len(born)
-        state.tracks = tracks = join(tracks, new)
-        points = _sightings(tracks, rows, time_s, frame)
-        points.vectors, points.qualities = detections.vectors[columns], detections.qualities[columns]
-        points.detections = usable[columns]
-        described = points.qualities > 0
-        known = described & (tracks.vector_counts[rows] > 0)
-        state.likeness.learn(tracks.mean_vectors(rows[known]) @ points.vectors[known].T)
-        tracks.remember(rows[described], points.vectors[described])
-        return self._report(points, time_s)
+        return np.concatenate([rows, len(tracks.ids) + serials]), np.concatenate([columns, born])
 
-    def hold(self, time_s: float, frame: int) -> TrackingStep:
+    def _poses(self, rows: Ints, frame_size: tuple[int, int]) -> Floats:
+        means, to_boxes = self._state.tracks.means[rows], self._method.filter.boxes
+        now, later = to_boxes(means[:, 0]), to_boxes(means[:, 0] + _POSE_STEP_S * means[:, 1])
+        if self._geometry is None:
+            return poses_in_picture(now, later, _POSE_STEP_S)
+        return self._geometry.poses(now, later, _POSE_STEP_S, frame_size)
+
+    def _learn(self, rows: Ints, vectors: Floats) -> None:
         tracks = self._state.tracks
-        self._state.time_s = time_s
-        rows = np.flatnonzero(tracks.visible)
-        tracks.means[:, 1] = 0
-        tracks.seen_s[rows] = time_s
-        tracks.hits[rows] += 1
-        return self._report(_sightings(tracks, rows, time_s, frame), time_s)
+        known = (tracks.vector_counts[rows] > 0) & (tracks.ids[rows] > 0)
+        self._state.likeness.learn(tracks.mean_vectors(rows[known]) @ vectors[known].T)
+        tracks.remember(rows, vectors)
 
-    def finish(self) -> TrackingStep:
-        state = self._state
-        state.waiting = take(state.waiting, _NO_ROWS)
-        return TrackingStep(state.waiting, self._drop(np.ones(len(state.tracks.ids), bool)))
+    def _report(self, points: TrackPoints, time_s: float, ended: list[int]) -> TrackingStep:
+        state, method, tracks = self._state, self._method, self._state.tracks
+        unconfirmed = tracks.ids < 0
+        over = time_s - tracks.seen_s > np.where(unconfirmed, method.max_unconfirmed_gap_s, method.max_gap_s)
+        if unconfirmed.any() or len(state.waiting.tracks):
+            points = join(state.waiting, points)
+            over[
+                self._confirm((unconfirmed & tracks.visible & method.confirms(tracks)).nonzero()[0], points)
+            ] = True
+            alive = (points.tracks[:, None] == tracks.ids[(tracks.ids < 0) & ~over]).any(axis=1)
+            state.waiting = take(points, alive & (time_s - points.times_s < _LONGEST_WAIT_S))
+            state.waiting.detections[:] = -1
+            points = take(points, points.tracks > 0)
+        return TrackingStep(points, ended + self._drop(over))
 
-    def _report(self, points: TrackPoints, time_s: float) -> TrackingStep:
+    def _confirm(self, rows: Ints, points: TrackPoints) -> Ints:
+        """Give ids to these tracks and their points. Gives the rows of the lost tracks that they replace."""
+        if not len(rows):
+            return rows
         state, tracks = self._state, self._state.tracks
-        state.waiting.detections[:] = -1
-        points = join(state.waiting, points)
-        for row in np.flatnonzero((tracks.ids < 0) & (tracks.hits >= self._method.hits_to_confirm)):
-            state.confirmed_count += 1
-            points.tracks[points.tracks == tracks.ids[row]] = tracks.ids[row] = state.confirmed_count
-        ended = self._drop(time_s - tracks.seen_s > np.where(tracks.ids > 0, self._method.max_gap_s, 0.1))
-        state.waiting = take(points, (points.tracks < 0) & np.isin(points.tracks, state.tracks.ids))
-        return TrackingStep(take(points, points.tracks > 0), ended)
+        heirs, lost = stitch(tracks, rows, state.likeness) if self._method.stitches else (_NO_ROWS, _NO_ROWS)
+        inherited = dict(zip(heirs.tolist(), tracks.ids[lost].tolist(), strict=True))
+        tracks.ids[lost] = 0
+        for row in rows.tolist():
+            state.confirmed_count += row not in inherited
+            track = inherited.get(row, state.confirmed_count)
+            points.tracks[points.tracks == tracks.ids[row]] = track
+            tracks.ids[row] = track
+        return lost
 
     def _drop(self, over: Mask) -> list[int]:
+        if not over.any():
+            return []
         ids = self._state.tracks.ids[over]
         self._state.tracks = take(self._state.tracks, ~over)
-        return [int(track) for track in ids if track > 0]
-
-    def _new_tracks(
-        self, boxes_xyxy: Floats, scores: Floats, time_s: float, started: int, dimension: int
-    ) -> TrackTable:
-        count = len(scores)
-        means, covariances = self._method.filter.start(self._method.filter.measure(boxes_xyxy))
-        return TrackTable(
-            -1 - started - np.arange(count),
-            means,
-            covariances,
-            np.ones(count, int),
-            np.full(count, time_s),
-            np.full(count, time_s),
-            np.ones(count, bool),
-            boxes_xyxy,
-            boxes_xyxy,
-            scores,
-            scores,
-            np.zeros((count, self._method.stored_vectors, dimension), np.float16),
-            np.zeros(count, int),
-        )
-
-
-def _sightings(tracks: TrackTable, rows: Ints, time_s: float, frame: int) -> TrackPoints:
-    count = len(rows)
-    return TrackPoints(
-        tracks.ids[rows],
-        np.full(count, time_s),
-        np.full(count, frame),
-        tracks.last_xyxy[rows],
-        tracks.scores[rows],
-        np.zeros((count, tracks.vectors.shape[2]), np.float32),
-        np.zeros(count, np.float32),
-        np.full(count, np.nan),
-        np.full(count, -1),
-    )
+        return [track for track in ids.tolist() if track > 0]
