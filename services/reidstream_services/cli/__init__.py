@@ -15,7 +15,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app = typer.Typer(
         help="Follow people across cameras that do not overlap.",
-        no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
@@ -25,6 +24,8 @@ def main() -> None:
         for command in getattr(import_module(f"{__name__}.{module.name}"), "COMMANDS", ()):
             app.command()(command)
     try:
-        app(prog_name="reidstream")
-    except ReidstreamError as error:
-        sys.exit(f"reidstream: {error}")
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="reidstream", standalone_mode=False))
+    except (ReidstreamError, typer.TyperException) as error:
+        text = error.format_message() if isinstance(error, typer.TyperException) else str(error)
+        print("reidstream:", *text.split(), file=sys.stderr)
+        sys.exit(error.exit_code)

@@ -1,0 +1,3 @@
+from reidstream_services.cli import main
+
+main()

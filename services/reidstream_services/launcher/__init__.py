@@ -1,0 +1,1 @@
+"""`run`: the whole pipeline on one machine, as separate processes."""

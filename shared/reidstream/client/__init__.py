@@ -1,0 +1,93 @@
+"""What programs import: one client for a site's events, its gallery and its operation."""
+
+from collections.abc import Callable, Iterable
+from typing import Self
+
+from reidstream.bus import commands
+from reidstream.bus.cameras import read_cameras, remove_camera
+from reidstream.bus.commands import Order
+from reidstream.bus.site import Site
+from reidstream.bus.status import SiteStatus, read_status
+from reidstream.client.subscribing import EventFilter, Events, FellBehind, warn_of_gap
+from reidstream.config import Settings
+from reidstream.events import Event
+
+__all__ = ["Client", "Event", "FellBehind"]
+
+
+class Client:
+    """Safe to share between threads. It connects on first use."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        site: str = "default",
+        frames_url: str | None = None,
+        password: str | None = None,
+    ) -> None:
+        self._site = Site(Settings(site=site, redis=url, frames_redis=frames_url, redis_password=password))
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self:
+        frames_url, password = settings.frames_redis, settings.redis_password
+        return cls(settings.redis, site=settings.site, frames_url=frames_url, password=password)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._site.close()
+
+    def events(
+        self,
+        group: str | None = None,
+        *,
+        start: str | None = None,
+        follow: bool = True,
+        types: Iterable[str] | str = (),
+        cameras: Iterable[str] | str = (),
+        identities: Iterable[int] = (),
+        on_gap: Callable[[int], None] = warn_of_gap,
+    ) -> Events:
+        """For `for` and `async for`. A `group` keeps its place between runs; its members share the events.
+
+        `start` is an event's id to go on after, "0" for the oldest, or "now". `on_gap` is told how many
+        events expired unread.
+        """
+        return Events(self._site, group, start, follow, EventFilter(types, cameras, identities), on_gap)
+
+    def status(self) -> SiteStatus:
+        return read_status(self._site)
+
+    def merge(self, *identities: int) -> list[Event]:
+        """These are one person."""
+        return commands.send(self._site, Order(action="merge", identities=list(identities)))
+
+    def split(self, identity: int, tracks: Iterable[tuple[str, int]]) -> list[Event]:
+        """These tracks, each (camera, track), are somebody else."""
+        return commands.send(self._site, Order(action="split", identities=[identity], tracks=list(tracks)))
+
+    def label(self, identity: int, *, name: str | None = None, note: str | None = None) -> None:
+        """None leaves a label as it is, and "" clears it."""
+        order = Order(action="label", identities=[identity])
+        if name is not None:
+            order.labels["name"] = name
+        if note is not None:
+            order.labels["note"] = note
+        commands.send(self._site, order)
+
+    def forget(self, identity: int) -> list[Event]:
+        """Returns once the person is gone from Redis and from its append-only file."""
+        site = self._site
+        events = commands.send(site, Order(action="forget", identities=[identity]))
+        site.frames_redis.batch(("DEL", site.keys.preview(camera)) for camera in read_cameras(site))
+        site.redis.rewrite_log(wait=True)
+        return events
+
+    def remove_camera(self, name: str) -> None:
+        """For a camera whose decoder has stopped for good."""
+        remove_camera(self._site, name)
