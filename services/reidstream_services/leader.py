@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event
 from typing import Protocol, TypeVar
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 class Stage(Protocol):
     """Built from what Redis holds, and thrown away whenever memory and Redis may disagree."""
 
-    streams: Sequence[str]
+    streams: list[str]
 
     def work(self, entries: list[Entry]) -> None: ...
 

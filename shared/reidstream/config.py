@@ -72,13 +72,17 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return f"Settings(site={self.site!r}, ...)"  # the rest may hold passwords
 
 
-def load_settings(flags: Mapping[str, Any]) -> Settings:
-    """`flags` holds None for each setting that was not given."""
+def load_settings(flags: Mapping[str, Any], *, with_cameras: bool = False) -> Settings:
+    """`flags` holds None for what was not given. Only `with_cameras` are the cameras' secrets needed."""
     given = {name: value for name, value in flags.items() if value is not None}
     path = given.get("config") or os.environ.get(f"{PREFIX}CONFIG")
     text = _read(path) if path else ""
     variables = _variables(spoken_for={match[2] for match in _REFERENCE.finditer(text)})
-    layers = {str(path): _parse(text, Path(path)) if path else {}, "environment": variables, "flags": given}
+    layers = {
+        str(path): _parse(text, Path(path), with_cameras) if path else {},
+        "environment": variables,
+        "flags": given,
+    }
     merged: dict[str, Any] = {}
     settings = Settings()
     for origin, layer in layers.items():
@@ -122,11 +126,14 @@ def _variables(spoken_for: set[str]) -> dict[str, Any]:
     return found
 
 
-def _parse(text: str, path: Path) -> dict[str, Any]:
+def _parse(text: str, path: Path, with_cameras: bool) -> dict[str, Any]:
     try:
-        table: dict[str, Any] = _with_secrets(tomllib.loads(text), path)
+        table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise ReidstreamError(f"{path} is not valid TOML: {error}.") from None
+    if not with_cameras:
+        table.pop("cameras", None)
+    table = _with_secrets(table, path)
     _refuse_unknown(table, set(Settings.__struct_fields__) - {"config", "sources"}, str(path))
     if isinstance(links := table.get("links"), list):
         for link in links:

@@ -17,6 +17,7 @@ Sources = Annotated[
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Write events.jsonl and each <camera>.txt here.")
 ]
+State = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder that keeps a private gallery.")]
 Serve = Annotated[bool, typer.Option("--serve", help="Stay up when the files have ended.")]
 Render = Annotated[bool, typer.Option("--render", help="Also write an annotated mosaic.mp4 into --out.")]
 
@@ -26,9 +27,7 @@ def run(
     flags: Flags,
     sources: Sources = None,
     out: Out = None,
-    state: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep the gallery here between runs.")
-    ] = None,
+    state: State = None,
     serve: Serve = False,
     render: Render = False,
 ) -> None:

@@ -30,7 +30,7 @@ def decoder(
         from reidstream_services.decoder.service import serve
 
         flags["sources"] = sources or None
-        serve(lambda: load_settings(flags), stop, (int(numbers[1]), int(numbers[2])), stay)
+        serve(lambda: load_settings(flags, with_cameras=True), stop, (int(numbers[1]), int(numbers[2])), stay)
 
 
 @with_flags(*SITE, *MODELS)

@@ -1,10 +1,12 @@
 """Commands that watch a running site."""
 
+import socket
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from reidstream.errors import Unavailable
 from reidstream_services.cli.options import SITE, Flags, with_flags
 
 if TYPE_CHECKING:
@@ -90,4 +92,11 @@ def remove(flags: Flags, camera: str) -> None:
     client_for(flags).remove_camera(camera)
 
 
-COMMANDS = [events, status, remove]
+@with_flags(*SITE)
+def health(flags: Flags, role: str) -> None:
+    """Succeed if a worker of this role on this host reports to the site."""
+    if not any(w.role == role and w.host == socket.gethostname() for w in client_for(flags).status().workers):
+        raise Unavailable(f"no {role} of this host reports to the site.")
+
+
+COMMANDS = [events, status, remove, health]

@@ -49,7 +49,7 @@ class Run:
     def __init__(self, flags: Mapping[str, Any], wishes: Wishes, stop: Event) -> None:
         """Refuses whatever can be refused before any process starts."""
         self._flags, self._wishes, self._stop = dict(flags), wishes, stop
-        self._settings = settings = load_settings(flags)
+        self._settings = settings = load_settings(flags, with_cameras=True)
         self._plans = plan_cameras(settings)
         if not (self._plans or settings.config or wishes.serve):
             raise ReidstreamError(

@@ -75,8 +75,11 @@ class Ledger:
             for retired in decision.retired:  # an operator's words outlive a merge
                 if inherited := self._labels(retired):
                     self.label(decision.identity, inherited | self._labels(decision.identity))
-            whole = self.linker.visits_of(decision.identity) if decision.track is None else []
-            for camera, track in [visit.key for visit in whole] or [(decision.camera, decision.track)]:
+            if decision.camera is not None and decision.track is not None:
+                moved = [(decision.camera, decision.track)]
+            else:
+                moved = [visit.key for visit in self.linker.visits_of(decision.identity)]
+            for camera, track in moved:
                 if camera in self.linked and track in (tracks := self.linked[camera].tracks):
                     tracks[track].identity = self.linker.identity_of(camera, track)
                     self._changed.add(camera)

@@ -28,6 +28,6 @@ def claim_card(site: Site, card: EmbedderCard) -> None:
     if stored.fingerprint != card.fingerprint:
         raise ReidstreamError(
             f"site {site.name} holds vectors of the embedder {stored.name} ({stored.fingerprint[:12]}), "
-            f"which cannot be compared with those of {card.name} ({card.fingerprint[:12]}). Use that embedder, "
-            "or start a new gallery with another --site or --state."
+            f"which cannot be compared with those of {card.name} ({card.fingerprint[:12]}). "
+            "Use that embedder, or start a new gallery with another --site or --state."
         )

@@ -53,7 +53,7 @@ class Server:
         """One round trip, sent once: whether a repeat is safe is for the caller to know."""
         listed = list(commands)
         try:
-            connection = self._pool.get_connection()
+            connection: Any = self._pool.get_connection()
             try:
                 connection.send_packed_command(connection.pack_commands(listed))
                 return [connection.read_response() for _ in listed]

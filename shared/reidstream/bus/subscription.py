@@ -17,7 +17,7 @@ RECLAIM_AFTER_S = 60
 
 
 def last_event_id(site: Site) -> str:
-    return (site.redis("HGET", site.keys.meta, "last_event") or b"0-0").decode()  # type: ignore[no-any-return]
+    return (site.redis("HGET", site.keys.meta, "last_event") or b"0-0").decode()
 
 
 class Subscription:
