@@ -1,21 +1,136 @@
-"""Compare appearances as the linker does."""
+"""Compare appearances: take out each camera's light, then turn cosines into odds."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from msgspec import Struct
 
 from reidstream.arrays import Floats, unit_length
 from reidstream.linking.calibration import Calibration
+from reidstream.linking.learned import APPEARANCE, Learned
+from reidstream.linking.records import Visit
+from reidstream.linking.views import summary
+
+CROP_NOISE = 0.25  # the share of one crop's centred vector that averaging over its visit removes
+KNEE0 = 1.5
+KNEE1 = 1.5
+TEMPER = 1.0
+GROW = 0.5
+
+
+class Levels(Struct, frozen=True):
+    """The usual cosines of two single crops: from two cameras, and from one."""
+
+    same: tuple[float, float]
+    different: tuple[float, float]
+    same_deviation: float
+    different_deviation: float
+
+
+def prior_levels(calibration: Calibration | None) -> Levels:
+    if calibration is None:
+        return Levels((0.45, 0.6), (0.0, 0.0), 0.18, 0.16)
+    across = calibration.same_mean
+    within = calibration.same_camera_mean or across + 0.3 * (1 - across)
+    return Levels((across, within), (0.0, 0.0), calibration.same_deviation, calibration.different_deviation)
 
 
 class Comparison:
     def __init__(self, calibration: Calibration | None, learned: Mapping[str, bytes]) -> None:
-        self._mean = np.array(calibration.mean if calibration else 0, np.float32)
+        saved = Learned(learned)
+        self.calibration = calibration
+        self.levels = saved.read_one("levels", Levels) or prior_levels(calibration)
+        # By camera; the whole site's is under no name.
+        self.means: dict[tuple[str, ...], Floats] = dict(saved.read(APPEARANCE, np.ndarray))
+        self.prior_mean = np.array(calibration.mean if calibration else 0, np.float32)
+        projection = calibration.projection if calibration else None
+        self._projection = np.array(projection, np.float32) if projection else None
 
     def centre(self, vectors: Floats, camera: str | None) -> Floats:
         """(N, D) to (N, E) unit rows, whose dot products are similarities."""
-        return unit_length(vectors.astype(np.float32) - self._mean)
+        return self._project(vectors.astype(np.float32) - self._mean(camera))
 
     def log_odds(self, similarities: Floats) -> Floats:
         """How much likelier each similarity is for one person than for two, as a natural logarithm."""
-        return 20 * (similarities - 0.35)
+        expected = self.levels.same[0] * reliability(np.float32(2))
+        return log_odds(similarities, expected, self.levels.different[0], self.levels)
+
+    @property
+    def slope(self) -> float:
+        """Roughly, log odds per unit of cosine."""
+        return KNEE0 / self.levels.different_deviation + KNEE1 / self.levels.same_deviation
+
+    def points(self, visits: Sequence[Visit]) -> tuple[Floats, Floats]:
+        """Each visit's centred mean (N, E) and its reliability (N,): zeros for one without vectors."""
+        described = [row for row, visit in enumerate(visits) if visit.weights]
+        offsets = np.zeros(
+            (len(visits), visits[described[0]].vectors.shape[1] if described else 0), np.float32
+        )
+        crops = np.zeros(len(visits), np.float32)
+        for row in described:
+            mean, crops[row] = summary(visits[row])
+            offsets[row] = mean - self._mean(visits[row].camera)
+        return self._project(offsets) if described else offsets, reliability(crops)
+
+    def likeness(self, visits: Sequence[Visit]) -> "Likeness":
+        return Likeness(*self.points(visits), same_camera(visits), self.levels)
+
+    def _mean(self, camera: str | None) -> Floats:
+        found = None if camera is None else self.means.get((camera,))
+        return self.means.get((), self.prior_mean) if found is None else found
+
+    def _project(self, offsets: Floats) -> Floats:
+        return unit_length(offsets if self._projection is None else offsets @ self._projection)
+
+
+def same_camera(visits: Sequence[Visit]) -> np.ndarray:
+    numbers: dict[str, int] = {}
+    cameras = np.array([numbers.setdefault(visit.camera, len(numbers)) for visit in visits])
+    return cameras[:, None] == cameras
+
+
+def reliability(crops: Floats) -> Floats:
+    """By how much the mean of so many crops raises a cosine above that of single ones."""
+    return crops / (crops * (1 - CROP_NOISE) + CROP_NOISE)
+
+
+def log_odds(cosines: Floats, same: Floats | float, different: Floats | float, levels: Levels) -> Floats:
+    """Both cases are bells with exponential tails, so that no one cosine is ever overwhelming."""
+    same = np.maximum(same, np.add(different, 0.05))
+    gain = np.clip((same - different) / max(levels.same[0] - levels.different[0], 0.05), 0.3, 2)
+    deviation = levels.different_deviation * gain**GROW
+    above = np.maximum((cosines - different) / deviation, 0)
+    below = np.maximum((same - cosines) / levels.same_deviation, 0)
+    odds: Floats = _tailed(above, KNEE0) - _tailed(below, KNEE1) + np.log(deviation / levels.same_deviation)
+    return TEMPER * odds
+
+
+def _tailed(deviations: Floats, knee: float) -> Floats:
+    inner = np.minimum(deviations, knee)
+    return inner * (deviations - inner / 2)
+
+
+class Likeness:
+    """Of N visits in time order."""
+
+    def __init__(self, points: Floats, reliabilities: Floats, one_camera: np.ndarray, levels: Levels) -> None:
+        self._levels, self._weights = levels, reliabilities
+        both = np.sqrt(np.outer(reliabilities, reliabilities))
+        same = np.minimum(np.where(one_camera, *levels.same[::-1]) * both, 0.92)
+        different = np.where(one_camera, *levels.different[::-1]) * both
+        self._earlier = np.triu(np.stack([points @ points.T, same, different]), 1).astype(np.float32)
+
+    def log_odds(self, members: Floats) -> Floats:
+        """For (G, N) groups, the evidence that each member is the same person as the members before it."""
+        weights = members * self._weights
+        products = weights @ self._earlier
+        growth = weights * (2 * products[:2] + weights)
+        lengths = np.sqrt(np.maximum(growth.cumsum(2) - growth, 0))
+        counted = (weights > 0) & (lengths[1] > 0.03)
+        products, lengths = products[:, counted], lengths[:, counted] + 1e-6
+        found = np.zeros(members.shape, np.float32)
+        found[counted] = log_odds(
+            products[0] / lengths[0], products[1] / lengths[1], products[2] / lengths[0], self._levels
+        )
+        return found

@@ -1,21 +1,32 @@
 """Give every track an identity, online."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from reidstream.codec import decode, encode
 from reidstream.errors import ReidstreamError
+from reidstream.linking.adaptation import Adaptation
+from reidstream.linking.agenda import FIRST_LOOK_S, Agenda
+from reidstream.linking.announcements import Announcements
 from reidstream.linking.calibration import Calibration
 from reidstream.linking.comparison import Comparison
-from reidstream.linking.gallery import Gallery, in_time
-from reidstream.linking.records import Changes, Decision, DeclaredLink, Reason, TrackKey, Visit
+from reidstream.linking.gallery import Gallery, clash, clashes, in_time
+from reidstream.linking.index import sign_code
+from reidstream.linking.learned import Learned
+from reidstream.linking.records import Box, Changes, Decision, DeclaredLink, TrackKey, Visit
+from reidstream.linking.review import Review
+from reidstream.linking.routes import Routes
+from reidstream.linking.views import add_crop, summary
 from reidstream.observations import TrackPoints
 
 TICK_S = 0.5
+FINISH_AHEAD_S = 150.0
 
 
 class Linker:
+    """Built from the visits and the `learned` that `take_changes` gave, it goes on with the same decisions."""
+
     def __init__(
         self,
         calibration: Calibration | None,
@@ -23,38 +34,53 @@ class Linker:
         visits: Iterable[Visit] = (),
         learned: Mapping[str, bytes] = {},
     ) -> None:
-        self._gallery = Gallery(visits)
+        self._learned = Learned(learned)
+        self._gallery = Gallery(visits, self._learned)
+        self._agenda = Agenda(self._gallery)
+        self._routes = Routes(self._learned, links)
         self._comparison = Comparison(calibration, learned)
-        self._last = decode(learned["last"], int) if "last" in learned else 0
-        self._unstored = set(decode(learned["unstored"], list[TrackKey])) if "unstored" in learned else set()
-        self._learned: dict[str, bytes | None] = {}
+        self._adaptation = Adaptation(self._comparison, self._gallery, self._learned)
+        self._unstored = set(self._learned.read_one("unstored", list[TrackKey]) or ())
 
     def observe(self, camera: str, points: TrackPoints) -> None:
-        for row, (track, time_s) in enumerate(
-            zip(points.tracks.tolist(), points.times_s.tolist(), strict=True)
+        columns = points.tracks, points.times_s, points.boxes_xyxy, points.qualities, points.poses_deg
+        for row, (track, time_s, corners, quality, pose_deg) in enumerate(
+            zip(*(column.tolist() for column in columns), strict=True)
         ):
-            if (camera, track) in self._unstored:
-                continue
-            visit = self._gallery.visits.get((camera, track))
-            visit = visit or Visit(camera, track, time_s, time_s, np.zeros((0, 0), np.float16), [], [])
-            visit.end_s = time_s
-            if points.qualities[row] > 0 and len(visit.weights) < 6:
-                visit.vectors = np.array([*visit.vectors, points.vectors[row]], np.float16)
-                visit.weights.append(float(points.qualities[row]))
-                visit.poses_deg.append(float(points.poses_deg[row]))
+            box = _as_box(*corners)
+            if (visit := self._gallery.visits.get((camera, track))) is None:
+                if (camera, track) in self._unstored:
+                    continue
+                visit = Visit(camera, track, time_s, time_s, np.zeros((0, 0), np.float16), [], [], box, box)
+                self._gallery.add(visit)
+                self._agenda.bring_forward(visit, time_s + FIRST_LOOK_S)
+            elif time_s > visit.end_s:
+                self._extend(visit, time_s, box)
+            if quality > 0:
+                if not visit.weights:
+                    self._agenda.bring_forward(visit, max(time_s + TICK_S, visit.start_s + FIRST_LOOK_S))
+                add_crop(visit, points.vectors[row], quality, pose_deg, time_s)
             self._gallery.save(visit)
 
     def end(self, camera: str, track: int) -> None:
         if visit := self._gallery.visits.get((camera, track)):
             visit.ended = True
+            self._agenda.bring_forward(visit, visit.end_s)
             self._gallery.save(visit)
+        elif (camera, track) in self._unstored:
+            self._set_unstored(self._unstored - {(camera, track)})
+
+    def next_due_s(self) -> float | None:
+        """Until then `decide` has nothing to do."""
+        return self._agenda.next_due_s()
 
     def decide(self, time_s: float) -> list[Decision]:
-        waiting = [v for v in self._gallery.visits.values() if v.identity is None and v.start_s <= time_s - 1]
-        return [self._link(visit) for visit in sorted(waiting, key=in_time)]
+        return self._think(time_s, time_s)
 
     def finish(self, time_s: float) -> list[Decision]:
-        return self.decide(np.inf)
+        """All sources have ended or gone quiet: do now what the next minutes' ticks would have done."""
+        waiting = [visit.due_s or 0.0 for visit in self._gallery.visits.values() if visit.identity is None]
+        return self._think(time_s, max([time_s + FINISH_AHEAD_S, *waiting]))
 
     def identity_of(self, camera: str, track: int) -> int | None:
         visit = self._gallery.visits.get((camera, track))
@@ -64,60 +90,115 @@ class Linker:
         return list(self._gallery.members.get(identity, ()))
 
     def merge(self, identities: Sequence[int]) -> list[Decision]:
+        if len(set(identities)) < 2:
+            raise ReidstreamError("a merge needs at least two different identities.")
         kept, *retired = sorted(set(identities))
-        for visit in [visit for identity in (kept, *retired) for visit in self._gallery.existing(identity)]:
-            self._gallery.assign(visit, kept)
+        groups = [self._gallery.existing(identity) for identity in (kept, *retired)]
+        visits = sorted((visit for group in groups for visit in group), key=in_time)
+        if clashes(visits) > sum(map(clashes, groups)):
+            first, second = next(
+                (a, b) for a in visits for b in visits if a.identity != b.identity and clash(a, b)
+            )
+            raise ReidstreamError(
+                f"{first.camera} saw identities {first.identity} and {second.identity} at once (tracks "
+                f"{first.track} and {second.track}), so they are two people. Split the wrong track off first."
+            )
+        self._pin(visits, kept)
         return [Decision("identity.merged", identity=kept, retired=tuple(retired), remaining=(kept,))]
 
     def split(self, identity: int, tracks: Sequence[TrackKey]) -> list[Decision]:
-        members = self._gallery.existing(identity)
-        leaving = [visit for visit in members if visit.key in tracks]
-        if not 0 < len(leaving) < len(members):
-            raise ReidstreamError(f"Name some, but not all, of the tracks of identity {identity}.")
-        new = self._new_identity()
-        for visit in leaving:
-            self._gallery.assign(visit, new)
-        moves = [Decision("identity.revised", *visit.key, new, identity) for visit in leaving]
-        return [Decision("identity.split", identity=identity, remaining=(identity, new)), *moves]
+        members, named = self._gallery.existing(identity), {(camera, track) for camera, track in tracks}
+        for camera, track in sorted(named - {visit.key for visit in members}):
+            raise ReidstreamError(f"identity {identity} has no track {camera}:{track}.")
+        if not 0 < len(named) < len(members):
+            raise ReidstreamError(f"name some, but not all, of the tracks of identity {identity}.")
+        new, leaving = self._gallery.new_identity(), [visit for visit in members if visit.key in named]
+        self._pin(leaving, new)
+        self._pin([visit for visit in members if visit.key not in named], identity)
+        revised = [Decision("identity.revised", *visit.key, new, identity) for visit in leaving]
+        return [Decision("identity.split", identity=identity, remaining=(identity, new)), *revised]
 
     def forget(self, identity: int) -> list[Decision]:
-        for visit in self._gallery.existing(identity):
-            self._gallery.drop(visit)
-            if not visit.ended:
-                self._unstored.add(visit.key)
-                self._learned["unstored"] = encode(sorted(self._unstored))
+        visits = self._gallery.existing(identity)
+        for visit in visits:
+            self._routes.count(visit.origins, visit.camera, -1)
+        self._drop(visits)
+        self._adaptation.refit()
         return [Decision("identity.forgotten", identity=identity, retired=(identity,))]
 
     def expire(self, tracks: Iterable[TrackKey]) -> None:
-        for key in tracks:
-            if visit := self._gallery.visits.get(key):
-                self._gallery.drop(visit)
+        visits = [visit for key in sorted(set(tracks)) if (visit := self._gallery.visits.get(key))]
+        self._drop(visits)
+        for visit in visits:
+            self._adaptation.note_change(visit.camera)
+        self._adaptation.refresh()
 
     def take_changes(self) -> Changes:
-        changes = Changes(self._gallery.changed_visits, self._gallery.changed_identities, self._learned)
-        self._gallery.changed_visits, self._gallery.changed_identities, self._learned = {}, set(), {}
+        gallery = self._gallery
+        changes = Changes(gallery.changed_visits, gallery.changed_identities, self._learned.take_changes())
+        gallery.changed_visits, gallery.changed_identities = {}, set()
         return changes
 
-    def _new_identity(self) -> int:
-        self._last += 1
-        self._learned["last"] = encode(self._last)
-        return self._last
+    def _extend(self, visit: Visit, time_s: float, box: Box | None) -> None:
+        # A track that was lost may come back after its identity has gone to a newer one in its camera.
+        for other in reversed(self._gallery.members.get(visit.identity or 0, ())):
+            if other.start_s <= visit.end_s:
+                break
+            if other.camera == visit.camera:
+                self._agenda.bring_forward(other, time_s)
+        visit.end_s, visit.last_box = time_s, box
+        self._gallery.index.extend(visit)
+        if visit.due_s is None:
+            self._agenda.bring_forward(visit, time_s + FIRST_LOOK_S)
 
-    def _link(self, visit: Visit) -> Decision:
-        best, odds = 0, 2.0
-        for identity, members in sorted(self._gallery.members.items()) if visit.weights else ():
-            seen = [other.vectors.mean(0) for other in members if other.weights]
-            if seen and not any(o.camera == visit.camera and o.end_s >= visit.start_s for o in members):
-                ours, theirs = self._comparison.centre(
-                    np.array([visit.vectors.mean(0), np.mean(seen, 0)]), None
-                )
-                if (found := float(self._comparison.log_odds(ours @ theirs))) > odds:
-                    best, odds = identity, found
-        if not best:
-            self._gallery.assign(visit, self._new_identity())
-            return Decision("identity.created", *visit.key, visit.identity)
-        last = self._gallery.members[best][-1]
-        why = last.camera, visit.start_s - last.end_s, float(1 / (1 + np.exp(2 - odds))), odds, -2.0
-        visit.reason = Reason(*why)
-        self._gallery.assign(visit, best)
-        return Decision("identity.matched", *visit.key, best, None, *why)
+    def _think(self, time_s: float, until_s: float) -> list[Decision]:
+        announcements = Announcements(self._gallery)
+        for visit, due_s in self._agenda.take_due(until_s):
+            for displaced in self._review(visit, time_s, max(due_s, time_s), announcements):
+                self._review(displaced, time_s, None, announcements)
+        self._adaptation.refresh()
+        return announcements.decisions()
+
+    def _review(
+        self, visit: Visit, time_s: float, due_s: float | None, announcements: Announcements
+    ) -> list[Visit]:
+        """Returns the visits that lost their place to this one."""
+        if visit.weights:
+            visit.code = sign_code(self._comparison.centre(summary(visit)[0][None], visit.camera)[0])
+        if visit.identity is None:
+            self._routes.count_visit(visit.camera)
+        self._routes.count(visit.origins, visit.camera, -1)  # a link must not vouch for itself
+        review = Review(visit, time_s, self._gallery, self._routes, self._comparison)
+        groups = review.regrouping() or ([[visit]] if visit.identity is None else [])
+        for member, reason in review.reasons():
+            member.reason = reason
+            self._gallery.save(member)
+        visit.origins = review.origins()
+        self._routes.count(visit.origins, visit.camera)
+        announcements.regroup(groups)
+        self._gallery.index.put(visit)
+        self._adaptation.note_change(visit.camera)
+        if due_s is not None:
+            self._agenda.postpone(visit, due_s, review.certainty())
+        return [group[0] for group in groups[2:]]
+
+    def _pin(self, visits: Iterable[Visit], identity: int) -> None:
+        for visit in visits:
+            visit.pinned = True
+            if visit.identity != identity:
+                visit.reason = None
+            self._gallery.assign(visit, identity)
+
+    def _drop(self, visits: Sequence[Visit]) -> None:
+        for visit in visits:
+            self._gallery.drop(visit)
+        if still_open := {visit.key for visit in visits if not visit.ended}:
+            self._set_unstored(self._unstored | still_open)
+
+    def _set_unstored(self, tracks: set[TrackKey]) -> None:
+        self._unstored = tracks
+        self._learned.write(sorted(tracks) or None, "unstored")
+
+
+def _as_box(left: float, top: float, right: float, bottom: float) -> Box | None:
+    return (left, top, right, bottom) if 0 < right - left < math.inf and 0 < bottom - top < math.inf else None

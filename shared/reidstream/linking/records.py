@@ -28,6 +28,15 @@ class Reason(Struct, frozen=True, gc=False):
     timing: float
 
 
+class Origin(Struct, frozen=True, gc=False, array_like=True):
+    """A visit that may have been the same person's previous one: what the site learns from."""
+
+    camera: str
+    track: int
+    transit_s: float
+    weight: float  # the probability, in sixteenths so that sums are exact
+
+
 class Visit(Struct, gc=False):
     """One track: one stay of one person in one camera's view."""
 
@@ -45,10 +54,18 @@ class Visit(Struct, gc=False):
     reason: Reason | None = None  # None for an identity's founder and for an operator's choice
     pinned: bool = False  # an operator put it here, so the linker leaves it
     due_s: float | None = None  # when the linker next thinks about it
+    described_s: float | None = None  # the latest sighting that went into `vectors`
+    code: bytes = b""  # signs of the centred appearance, for shortlisting
+    origins: tuple[Origin, ...] = ()
 
     @property
     def key(self) -> TrackKey:
         return self.camera, self.track
+
+    @property
+    def order(self) -> tuple[float, str, int]:
+        """The one order in which visits are ever taken, so that a restart changes nothing."""
+        return self.start_s, self.camera, self.track
 
 
 class DeclaredLink(Struct, frozen=True, forbid_unknown_fields=True):

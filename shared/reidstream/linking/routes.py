@@ -1,9 +1,153 @@
-"""Where people go when they leave a camera, and how long it takes."""
+"""Where people go when they leave a camera, and how long it takes.
 
-from collections.abc import Mapping
+Each ordered pair of cameras has a histogram of transit times, negative where the views overlap. It is
+backed by the whole site's histogram, and that by a broad prior, which also stays as a floor.
+"""
 
-from reidstream.linking.records import HandOver
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from reidstream.arrays import Floats
+from reidstream.linking.learned import Learned
+from reidstream.linking.records import DeclaredLink, HandOver, Origin
+
+# Bins are even in asinh(transit / _LINEAR_S): 0.2 s wide near zero, then a tenth of the transit.
+_LINEAR_S, _STEP, _ZERO, _BINS = 2.0, 0.1, 70, 190
+_CENTRES = (np.arange(_BINS) - _ZERO) * _STEP
+_TRANSITS_S = _LINEAR_S * np.sinh(_CENTRES)
+
+PAIR_PRIOR = 4.0  # departures that a camera needs before its own record outweighs the site's
+SITE_PRIOR = 8.0
+SHARPENING = 6.0  # hand-overs before the narrow kernel outweighs the wide one
+FLOOR = 0.03
+DECLARED = 4.0  # hand-overs that the user's word is worth
+IMPOSSIBLE = -40.0
+
+
+def _bell(centre: Floats | float, width: float) -> Floats:
+    heights: Floats = np.exp(-0.5 * ((_CENTRES - centre) / width) ** 2)
+    return heights / heights.sum(-1, keepdims=True)
+
+
+def _after(heights: Floats) -> Floats:
+    return heights * (_CENTRES >= 0) / heights[_ZERO:].sum()
+
+
+_KERNELS = np.stack([_bell(_CENTRES[:, None], width).T for width in (0.1, 0.45)], axis=1).astype(np.float32)
+_ANY_TIME = _after(np.ones(_BINS))
+# Shares of those who leave a camera, by transit: to any other camera, and back to the same.
+_PRIORS = (
+    0.30 * _bell(2.3, 1.5) + 0.08 * _bell(0.0, 0.8) + 0.04 * _bell(-2.0, 1.5) + 0.05 * _ANY_TIME,
+    0.10 * _after(_bell(0.0, 1.0)) + 0.07 * _after(_bell(3.0, 1.5)) + 0.03 * _ANY_TIME,
+)
+_PRIOR_SO_FAR = np.cumsum(_PRIORS[0] + _PRIORS[1]).tolist()
+
+
+def _bin(transit_s: float) -> int:
+    return min(max(round(math.asinh(transit_s / _LINEAR_S) / _STEP) + _ZERO, 0), _BINS - 1)
+
+
+def _empty() -> Floats:
+    return np.zeros(_BINS, np.float32)
+
+
+class Routes:
+    def __init__(self, learned: Learned, links: Iterable[DeclaredLink] = ()) -> None:
+        self._learned = learned
+        self._visits = Counter({camera: count for (camera,), count in learned.read("visits", int)})
+        self._all_visits = self._visits.total()
+        self._pairs: dict[tuple[str, str], Floats] = {}
+        self._leaving: dict[str, Floats] = defaultdict(_empty)
+        self._site = _empty(), _empty()
+        self._arriving: dict[str, dict[str, float]] = defaultdict(dict)
+        for (source, target), counts in learned.read("route", np.ndarray):
+            for place in np.flatnonzero(counts).tolist():
+                self._add(source, target, place, float(counts[place]))
+        links = list(links)
+        self._declared = {(link.target, link.source): link for link in links}  # a walk takes as long back
+        self._declared |= {(link.source, link.target): link for link in links}
+        self._declared_times = {pair: _declared_times(link) for pair, link in self._declared.items()}
+
+    def count_visit(self, camera: str) -> None:
+        self._visits[camera] += 1
+        self._all_visits += 1
+        self._learned.write(self._visits[camera], "visits", camera)
+
+    def count(self, origins: Iterable[Origin], target: str, sign: int = 1) -> None:
+        """A negative sign takes back what was counted."""
+        for origin in origins:
+            self._add(origin.camera, target, _bin(origin.transit_s), sign * origin.weight)
+            self._learned.write(self._pairs.get((origin.camera, target)), "route", origin.camera, target)
+
+    def _add(self, source: str, target: str, place: int, weight: float) -> None:
+        counts = self._pairs.setdefault((source, target), _empty())
+        for histogram in (counts, self._leaving[source], self._site[source == target]):
+            histogram[place] += weight
+        sources = self._arriving[target]
+        sources[source] = sources.get(source, 0.0) + weight
+        if sources[source] <= 0:
+            del sources[source], self._pairs[source, target]
+
+    def log_rate(self, source: str, target: str, transit_s: float) -> float:
+        """Log of the chance per second that someone who left `source` is next seen so long after, by `target`."""
+        place, same = _bin(transit_s), source == target
+        targets = 1 if same else max(len(self._visits) - 1, 1)
+        prior = _PRIORS[same].item(place) / targets
+        site = (_KERNELS[place, 1] @ self._site[same]).item() / targets
+        backing = (site + SITE_PRIOR * prior) / (self._all_visits + SITE_PRIOR)
+        found, tried = PAIR_PRIOR * backing, self._visits[source] + PAIR_PRIOR
+        if (counts := self._pairs.get((source, target))) is not None:
+            narrow, wide = (_KERNELS[place] @ counts).tolist()
+            total = self._arriving[target][source]
+            found += wide + (narrow - wide) * 0.85 * total / (total + SHARPENING)
+        if link := self._declared.get((source, target)):
+            if link.min_s is not None and transit_s < link.min_s:
+                return IMPOSSIBLE
+            found, tried = (
+                found + DECLARED * self._declared_times[source, target].item(place),
+                tried + DECLARED,
+            )
+        share = (1 - FLOOR) * found / tried + FLOOR * prior + 1e-12
+        return math.log(share / (_STEP * math.hypot(transit_s, _LINEAR_S)))
+
+    def log_still_away(self, source: str, away_s: float) -> float:
+        """Log of the share of those who leave `source` whom no camera has seen so long after."""
+        place = _bin(max(away_s, 0))
+        seen = self._leaving[source][:place].sum().item() + PAIR_PRIOR * _PRIOR_SO_FAR[place]
+        return math.log(max(1 - seen / (self._visits[source] + PAIR_PRIOR), 0.08))
+
+    def newcomer_share(self, camera: str) -> float:
+        """Of the camera's visits, the share that no other came before."""
+        visits = self._visits[camera]
+        return max((visits - sum(self._arriving[camera].values()) + 2) / (visits + 4), 0.02)
+
+    def feeders(self, target: str) -> dict[str, float]:
+        """For each camera known to lead to `target`, the share of its people who go there."""
+        return {
+            source: total / (self._visits[source] + PAIR_PRIOR)
+            for source, total in self._arriving[target].items()
+        }
+
+    def hand_overs(self) -> list[HandOver]:
+        found = []
+        for (source, target), counts in sorted(self._pairs.items()):
+            total = self._arriving[target][source]
+            if source != target and round(total):
+                typical_s = float(_TRANSITS_S[np.searchsorted(counts.cumsum(), total / 2)])
+                share = min(total / max(self._visits[source], 1), 1.0)
+                found.append(HandOver(source, target, round(total), round(typical_s, 1), round(share, 3)))
+        return found
+
+
+def _declared_times(link: DeclaredLink) -> Floats:
+    if link.typical_s is not None:
+        return 0.6 * _bell(math.asinh(link.typical_s / _LINEAR_S), 0.3)
+    return 0.6 * _bell(math.asinh(1.5 * link.min_s / _LINEAR_S), 0.6) if link.min_s else _PRIORS[0]
 
 
 def hand_overs(learned: Mapping[str, bytes]) -> list[HandOver]:
-    return []
+    """The walks between cameras that a site has learned."""
+    return Routes(Learned(learned)).hand_overs()

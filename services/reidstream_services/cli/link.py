@@ -1,0 +1,37 @@
+"""`reidstream link`: somebody else's tracks through the online linker."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reidstream.errors import ReidstreamError
+from reidstream_services.cli.options import Flags, with_flags
+
+
+@with_flags("config", "embedder", "device", "threads")
+def link(
+    flags: Flags,
+    sightings: Annotated[Path, typer.Argument(help="CSV with the columns camera,track,time,image.")],
+    out: Annotated[Path, typer.Option(help="Where to write camera,track,identity.")],
+) -> None:
+    """Give site-wide identities to tracks of person crops, in time order."""
+    from reidstream.appearance import load_embedder
+    from reidstream.config import load_settings
+    from reidstream.linking.linker import Linker
+    from reidstream.linking.records import DeclaredLink
+    from reidstream.sightings import embed_sightings, link_sightings, read_sightings, write_identities
+
+    settings, rows = load_settings(flags), read_sightings(sightings)
+    if out.exists() and out.samefile(sightings):
+        raise ReidstreamError(f"--out would overwrite the sightings in {sightings}. Name another file.")
+    if out.is_dir():
+        raise ReidstreamError(f"--out is the folder {out}. Name a file.")
+    embedder = load_embedder(settings.embedder, device=settings.device, threads=settings.threads)
+    links = [DeclaredLink(each.source, each.target, each.min_s, each.typical_s) for each in settings.links]
+    identities = link_sightings(rows, embed_sightings(rows, embedder), Linker(embedder.calibration, links))
+    write_identities(out, identities)
+    typer.echo(f"{len(identities)} tracks, {len(set(identities.values()))} identities: {out}", err=True)
+
+
+COMMANDS = [link]

@@ -1,0 +1,86 @@
+"""How well groups of visits hang together as people, in log odds against every visit being a newcomer.
+
+A group is read in time order. Each visit adds how much it looks like those before it, and how likely
+someone who left the last of those was to turn up then and there. So the score depends on the group alone,
+and any regrouping can be weighed against any other.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from reidstream.arrays import Floats
+from reidstream.linking.comparison import Comparison
+from reidstream.linking.gallery import Gallery
+from reidstream.linking.records import Visit
+from reidstream.linking.routes import Routes
+
+Rows: TypeAlias = tuple[int, ...]  # places in `Evidence.visits`, ascending
+
+CLASH = -1000.0
+CAUTION = 0.0
+
+
+class Evidence:
+    """About a few dozen visits, in time order, at one moment."""
+
+    def __init__(
+        self, visits: Sequence[Visit], time_s: float, gallery: Gallery, routes: Routes, comparison: Comparison
+    ) -> None:
+        self.visits, self._time_s, self._gallery, self._routes = visits, time_s, gallery, routes
+        self._likeness = comparison.likeness(visits)
+        self._steps: dict[tuple[int, int], float] = {}
+        self._newcomers: dict[int, float] = {}
+        self._absences: dict[int, float] = {}
+        self.scores: dict[Rows, float] = {}
+
+    def weigh(self, groups: Sequence[Rows]) -> None:
+        """Add these to `scores`. Many at once cost little more than one."""
+        if fresh := [rows for rows in dict.fromkeys(groups) if rows not in self.scores]:
+            for rows, looks in zip(fresh, self.appearance(fresh).sum(1).tolist(), strict=True):
+                self.scores[rows] = looks + self._timing(rows)
+
+    def appearance(self, groups: Sequence[Rows]) -> Floats:
+        """(G, N) what each member's looks add."""
+        count = len(self.visits)
+        members = np.zeros(len(groups) * count, np.float32)
+        members[[place * count + row for place, rows in enumerate(groups) for row in rows]] = 1
+        return self._likeness.log_odds(members.reshape(-1, count))
+
+    def previous(self, row: int, rows: Rows) -> int | None:
+        """Of the group's visits that began before this one, the last to end."""
+        return max(rows[: rows.index(row)], key=lambda other: self.visits[other].end_s, default=None)
+
+    def step(self, previous: int, row: int) -> float:
+        """The rate at which the previous visit's person would start this one, against that of newcomers."""
+        if (known := self._steps.get((previous, row))) is not None:
+            return known
+        source, target = self.visits[previous], self.visits[row]
+        if row not in self._newcomers:
+            rate = self._gallery.arrival_rate(target, self._time_s) * self._routes.newcomer_share(
+                target.camera
+            )
+            self._newcomers[row] = math.log(rate) + CAUTION
+        odds = self._routes.log_rate(source.camera, target.camera, target.start_s - source.end_s)
+        odds = self._steps[previous, row] = odds - self._newcomers[row]
+        return odds
+
+    def absence(self, row: int) -> float:
+        """What it costs to hold that this visit's person has not been seen since."""
+        if row not in self._absences:
+            visit = self.visits[row]
+            self._absences[row] = self._routes.log_still_away(visit.camera, self._time_s - visit.end_s)
+        return self._absences[row]
+
+    def _timing(self, rows: Rows) -> float:
+        visits, last = self.visits, rows[0]
+        total, ends_s = 0.0, {visits[last].camera: visits[last].end_s}
+        for row in rows[1:]:
+            visit = visits[row]
+            total += CLASH if visit.start_s <= ends_s.get(visit.camera, -math.inf) else self.step(last, row)
+            ends_s[visit.camera] = max(visit.end_s, ends_s.get(visit.camera, -math.inf))
+            if visit.end_s > visits[last].end_s:
+                last = row
+        return total + self.absence(last)

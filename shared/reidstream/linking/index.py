@@ -1,0 +1,87 @@
+"""Every decided visit as a row of arrays, to find the few worth a close look among very many."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from reidstream.arrays import Floats
+from reidstream.linking.records import TrackKey, Visit
+
+WORDS = 4
+BITS = 64 * WORDS
+NEAR_S = 600.0
+MOST_ROWS = 48
+_UNUSED = 0  # no identity has this number
+
+
+def sign_code(centred: Floats) -> bytes:
+    """The share of differing bits between two codes estimates the angle between their vectors."""
+    folded = np.resize(centred, (-(-len(centred) // BITS), BITS)).sum(0)
+    return np.packbits(folded > 0).tobytes()
+
+
+class Index:
+    """Nothing that it returns depends on which row a visit has."""
+
+    def __init__(self) -> None:
+        self._rows: dict[TrackKey, int] = {}
+        self._visits: list[Visit] = []
+        self._cameras: dict[str, int] = {}
+        self._codes = np.zeros((WORDS, 64), np.uint64)
+        self._spans_s = np.zeros((2, 64))
+        self._labels = np.zeros((3, 64), np.int64)  # identity, camera, whether it has a code
+
+    def put(self, visit: Visit) -> None:
+        row = self._rows.setdefault(visit.key, len(self._visits))
+        if row == len(self._visits):
+            self._visits.append(visit)
+        if row == self._codes.shape[1]:
+            tables = self._codes, self._spans_s, self._labels
+            self._codes, self._spans_s, self._labels = (np.concatenate([t, t], axis=1) for t in tables)
+        if visit.code:
+            self._codes[:, row] = np.frombuffer(visit.code, np.uint64)
+        self._spans_s[:, row] = visit.start_s, visit.end_s
+        camera = self._cameras.setdefault(visit.camera, len(self._cameras))
+        self._labels[:, row] = visit.identity or _UNUSED, camera, bool(visit.code)
+
+    def extend(self, visit: Visit) -> None:
+        """The quick way to follow a visit whose end alone has moved."""
+        if (row := self._rows.get(visit.key)) is not None:
+            self._spans_s[1, row] = visit.end_s
+
+    def remove(self, visit: Visit) -> None:
+        if (row := self._rows.pop(visit.key, None)) is not None and (last := self._visits.pop()) is not visit:
+            self._visits[row], self._rows[last.key] = last, row
+            self.put(last)
+
+    def shortlist(self, visit: Visit, odds_per_cosine: float, neighbours: Mapping[str, float]) -> list[Visit]:
+        """Other identities' visits, likeliest first, by a rough guess at appearance and timing.
+
+        `neighbours` gives each camera's share of people who go on to the visit's camera.
+        """
+        count = len(self._visits)
+        identities, cameras, coded = self._labels[:, :count]
+        starts_s, ends_s = self._spans_s[:, :count]
+        differing = np.full(count, 0 if visit.code else BITS // 2, np.uint16)
+        for word, column in zip(np.frombuffer(visit.code, np.uint64), self._codes, strict=False):
+            differing += np.bitwise_count(column[:count] ^ word)
+        wanted = (ends_s > visit.start_s - NEAR_S) & (starts_s < visit.end_s + NEAR_S)
+        if visit.code and count:
+            so_far = np.bincount(differing[coded > 0], minlength=1).cumsum()
+            wanted |= (differing <= int(so_far.searchsorted(2 * MOST_ROWS))) & (coded > 0)
+        rows = np.flatnonzero(wanted)
+        rows = rows[(identities[rows] != _UNUSED) & (identities[rows] != (visit.identity or _UNUSED))]
+
+        shares = np.full(len(self._cameras), 0.2 / max(len(self._cameras), 1))
+        for camera, share in neighbours.items():
+            if camera in self._cameras:
+                shares[self._cameras[camera]] += share
+        apart_s = np.maximum(np.maximum(visit.start_s - ends_s[rows], starts_s[rows] - visit.end_s), 0)
+        alike = np.where(coded[rows] * bool(visit.code), 0.5 - differing[rows] / BITS, 0.08)
+        guesses = np.pi * odds_per_cosine * alike + np.log(shares[cameras[rows]] / (apart_s + 10))
+        guesses = guesses.round(3)
+        if len(rows) > MOST_ROWS:
+            best = guesses >= np.partition(guesses, -MOST_ROWS)[-MOST_ROWS]
+            rows, guesses = rows[best], guesses[best]
+        found = zip((-guesses).tolist(), (self._visits[row] for row in rows.tolist()), strict=True)
+        return [other for _, other in sorted(found, key=lambda pair: (pair[0], pair[1].order))]
