@@ -1,6 +1,7 @@
 """How well a run kept one identity per person over a whole site (IDF1, Ristani et al. 2016)."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -32,20 +33,13 @@ def score_site(truth_dir: Path, result_dir: Path) -> SiteScore:
     found_ids: list[float] = []
     overlaps: Counter[tuple[float, float]] = Counter()
     for truth_file in truth_files:
-        truth = _read_rows(truth_file, 8)
-        result = _read_rows(result_dir / (truth_file.name.removesuffix(".gt.txt") + ".txt"), 6)
-        for frame in np.union1d(truth[:, 0], result[:, 0]):
-            true, found = truth[truth[:, 0] == frame], result[result[:, 0] == frame]
-            overlap = ious(true[:, 2:6], found[:, 2:6])
-            close = overlap >= _MIN_IOU
-            paired = linear_sum_assignment(overlap * close, maximize=True)
-            counted = np.ones(len(found), bool)
-            counted[paired[1][close[paired] & np.isin(true[paired[0], 7], _IGNORED_CLASSES)]] = False
-            scored = (true[:, 6] != 0) & (true[:, 7] == 1)
-            true_ids.extend(true[scored, 1])
-            found_ids.extend(found[counted, 1])
-            person, identity = np.nonzero(close & scored[:, None] & counted)
-            overlaps.update(zip(true[person, 1], found[identity, 1], strict=True))
+        truth = read_rows(truth_file, 8)
+        result = read_rows(result_dir / (truth_file.name.removesuffix(".gt.txt") + ".txt"), 6)
+        for true, found, overlap in compared_frames(truth, result):
+            true_ids.extend(true)
+            found_ids.extend(found)
+            person, identity = np.nonzero(overlap >= _MIN_IOU)
+            overlaps.update(zip(true[person], found[identity], strict=True))
     persons, identities = np.unique(true_ids), np.unique(found_ids)
     table = np.zeros((len(persons), len(identities)))
     for (true_id, found_id), count in overlaps.items():
@@ -56,7 +50,20 @@ def score_site(truth_dir: Path, result_dir: Path) -> SiteScore:
     )
 
 
-def _read_rows(path: Path, columns: int) -> Floats:
+def compared_frames(truth: Floats, result: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """For each frame: true ids (N,), found ids (M,) and their IoUs (N, M), less what is not scored."""
+    for frame in np.union1d(truth[:, 0], result[:, 0]):
+        true, found = truth[truth[:, 0] == frame], result[result[:, 0] == frame]
+        overlap = ious(true[:, 2:6], found[:, 2:6])
+        close = overlap >= _MIN_IOU
+        paired = linear_sum_assignment(overlap * close, maximize=True)
+        counted = np.ones(len(found), bool)
+        counted[paired[1][close[paired] & np.isin(true[paired[0], 7], _IGNORED_CLASSES)]] = False
+        scored = (true[:, 6] != 0) & (true[:, 7] == 1)
+        yield true[scored, 1], found[counted, 1], overlap[scored][:, counted]
+
+
+def read_rows(path: Path, columns: int) -> Floats:
     """The first columns, with each box as its corners."""
     table = read_table(path, _COLUMNS[:columns], by_position=True)
     rows = np.column_stack([table.numbers(column) for column in _COLUMNS[:columns]])

@@ -28,7 +28,7 @@ class Limb(NamedTuple):
 
 
 def draw_figure(outfit: Outfit, heading_rad: float, phase: float | None) -> Floats:
-    """(H, W, 4) colour from 0 to 255 and opacity of 0 or 1. With no phase of the stride, the walker stands."""
+    """(H, W, 4) colour from 0 to 255 and opacity of 0 or 1. Without a phase, the walker stands."""
     width, height = SPRITE_SIZE
     sin, cos = math.sin(heading_rad), math.cos(heading_rad)
     view = SPRITE_BODY * np.array([[cos, 0, sin], [-sin * _TILT, -1, cos * _TILT], [-sin, _TILT, cos]])

@@ -108,10 +108,8 @@ def _draw(
 @lru_cache(maxsize=1024)
 def _sprite(outfit: Outfit, heading: int, phase: int | None) -> tuple[Pixels, Pixels, int]:
     """Colour already weighted by opacity, opacity with a shadow on the floor, and the body's area."""
-    figure = draw_figure(
-        outfit, 2 * math.pi * heading / _HEADINGS, None if phase is None else phase / _PHASES
-    )
-    figure = cv2.GaussianBlur(figure, (3, 3), 0.6)
+    pose = 2 * math.pi * heading / _HEADINGS, None if phase is None else phase / _PHASES
+    figure = cv2.GaussianBlur(draw_figure(outfit, *pose), (3, 3), 0.6)
     down, across = np.ogrid[: SPRITE_SIZE[1], : SPRITE_SIZE[0]]
     shadow = 0.42 * np.exp(
         -(((across - SPRITE_FEET[0] - 5) / 30) ** 2) - ((down - SPRITE_FEET[1] + 1) / 6) ** 2

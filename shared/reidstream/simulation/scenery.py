@@ -166,5 +166,5 @@ def _floor(slab_m: float, random: np.random.Generator) -> Floats:
     slabs = random.normal(1, 0.022, (64, 64)).astype(np.float32)[row, column]
     slabs[(across - column < 0.02 / slab_m) | (deep - row < 0.04 / slab_m)] = 0.84
     slabs *= 1 - 0.3 * np.exp((depth_m - WALL_M) / 0.7)  # the shade at the foot of the wall
-    shrunk: Floats = cv2.resize(slabs, (SIZE[0], SIZE[1] - _WALL_BASE), interpolation=cv2.INTER_AREA)
+    shrunk: Pixels = cv2.resize(slabs, (SIZE[0], SIZE[1] - _WALL_BASE), interpolation=cv2.INTER_AREA)
     return shrunk

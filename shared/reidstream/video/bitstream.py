@@ -1,4 +1,4 @@
-"""Reads just enough of an H.264 or H.265 packet to tell whether it can be left undecoded, and where it is shown.
+"""Reads just enough of a packet to tell whether it can be left undecoded, and where it is shown.
 
 A frame that is never decoded must still be counted. Timestamps do not always give its place: AVI and raw
 streams have them in decoding order or not at all. H.264's picture order count does (section 8.2.1).
@@ -16,6 +16,7 @@ _HIGH_PROFILES = (44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 244)
 class Role(NamedTuple):
     order: int  # rises in display order between two key frames
     disposable: bool  # no other frame is predicted from it
+    follows_loss: bool = False  # a frame that others are predicted from went missing before it
 
 
 class _Bits:
@@ -43,6 +44,7 @@ class Inspector:
         self._intra_only = codec.codec.intra_only
         self._order = 0
         self._widths: tuple[int, int] | None = None  # bits of a slice's frame number and order count
+        self._reference_number: int | None = None
         self._top_layer = 0
         extradata = codec.extradata or b""
         self._length_bytes = 0
@@ -58,9 +60,9 @@ class Inspector:
         """None for a packet that is not understood, which is then simply decoded."""
         try:
             if self._name == "h264":
-                return self._h264(list(self._units(bytes(packet))))
+                return self._h264(list(self._units(bytes(packet))), packet.is_keyframe)
             if self._name == "hevc" and packet.pts is not None:
-                return self._hevc(list(self._units(bytes(packet))), packet.pts)
+                return self._hevc(list(self._units(bytes(packet))), packet.pts, packet.is_keyframe)
         except (ValueError, IndexError):
             return None
         self._order += 1
@@ -78,7 +80,7 @@ class Inspector:
                 raise ValueError("damaged packet")
             yield data[start:end]
 
-    def _h264(self, units: list[bytes]) -> Role | None:
+    def _h264(self, units: list[bytes], key: bool) -> Role | None:
         for unit in units:
             if unit[0] & 31 == 7:
                 self._widths = _slice_field_widths(unit)
@@ -86,25 +88,28 @@ class Inspector:
         if not slices or self._widths is None:
             return None
         frame_bits, order_bits = self._widths
+        bits = _Bits(slices[0][1:32])
+        for _ in ("first macroblock", "slice type", "parameter set"):
+            bits.golomb()
+        number, previous = bits.read(frame_bits), self._reference_number
+        follows_loss = not key and previous is not None and (number - previous) % (1 << frame_bits) > 1
+        if slices[0][0] & 0x60:
+            self._reference_number = number
         if order_bits:
-            bits = _Bits(slices[0][1:32])
-            for _ in ("first macroblock", "slice type", "parameter set"):
-                bits.golomb()
-            bits.read(frame_bits)
             if slices[0][0] & 31 == 5:
                 bits.golomb()
             half = 1 << order_bits - 1
             self._order += (bits.read(order_bits) - self._order + half) % (2 * half) - half
         else:
             self._order += 1
-        return Role(self._order, all(unit[0] & 0xE0 == 0 for unit in units))
+        return Role(self._order, all(unit[0] & 0xE0 == 0 for unit in units), follows_loss)
 
-    def _hevc(self, units: list[bytes], pts: int) -> Role:
+    def _hevc(self, units: list[bytes], pts: int, key: bool) -> Role:
         layer = max(unit[1] & 7 for unit in units)
         self._top_layer = max(self._top_layer, layer)
         # Timestamps that step back are in display order; ones that only rise may be made up.
         placed = pts < self._order or not self._codec.has_b_frames
-        self._order = pts
+        self._order = pts if key else max(pts, self._order)
         kinds = {unit[0] >> 1 for unit in units} - {35, 38, 39, 40}  # less delimiters, filler and notes
         return Role(pts, placed and layer == self._top_layer and kinds in ({0}, {2}, {4}))
 
@@ -124,8 +129,10 @@ def _slice_field_widths(parameter_set: bytes) -> tuple[int, int] | None:
         frame_bits = bits.golomb() + 4
         order_type = bits.golomb()
         order_bits = bits.golomb() + 4 if order_type == 0 else 0
-        bits.golomb(), bits.read(1), bits.golomb(), bits.golomb()
-        progressive = bits.read(1)
+        bits.golomb()
+        gaps_allowed = bits.read(1)
+        bits.golomb(), bits.golomb()
+        plain = bits.read(1) and not gaps_allowed  # the bit says that no frame is coded as two fields
     except ValueError:
         return None
-    return (frame_bits, order_bits) if progressive and order_type != 1 and order_bits <= 16 else None
+    return (frame_bits, order_bits) if plain and order_type != 1 and order_bits <= 16 else None

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import quote
@@ -16,6 +17,7 @@ from reidstream.video.pictures import MAX_PIXELS, SUFFIXES, check_size
 from reidstream.video.source import Source, SourceError
 
 TIMEOUT_S = 5.0
+_SILENT = "no answer in time"
 _SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "tcp", "udp")
 # FFmpeg would play a text file as a terminal's screen.
 _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")
@@ -57,13 +59,14 @@ def check_scheme(source: Source) -> None:
 
 def describe(error: av.FFmpegError) -> str:
     """The cause alone: the error's full text holds the URL, password and all."""
-    return "no answer in time" if isinstance(error, av.ExitError) else str(error.strerror)
+    return _SILENT if isinstance(error, av.ExitError) else str(error.strerror)
 
 
 def _open(source: Source, timeout_s: float, hardware: str | None) -> InputContainer:
     if hardware and hardware not in hwdevices_available():
         raise SourceError(f"Unknown hardware decoder {hardware!r}. Use {', '.join(hwdevices_available())}.")
     location, format_name = _address(source)
+    started_s = time.monotonic()
     try:
         return av.open(
             location,
@@ -75,7 +78,8 @@ def _open(source: Source, timeout_s: float, hardware: str | None) -> InputContai
             hwaccel=HWAccel(hardware) if hardware else None,
         )
     except av.FFmpegError as error:
-        cause = describe(error)
+        # RTSP reports a silent server as invalid data.
+        cause = _SILENT if source.live and time.monotonic() - started_s > timeout_s else describe(error)
         refused = isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError)
         unreadable = isinstance(error, av.InvalidDataError | av.EOFError)
     # Raised out here so that FFmpeg's error is not kept as the context.

@@ -18,13 +18,14 @@ FULL_LOOK_S = 5.0
 OPENING_S = 0.5  # Every frame is looked at for this long, so that people who already sit still get tracks.
 RESTLESS_LOOK_S = 1.0
 _SIDE = 480
-_FLOOR = 7  # grey levels
+_FLOOR = 6  # grey levels
 _EDGE_SHARE = 0.2  # A key frame redraws every edge a little differently, by about this share of its contrast.
+_LIGHT_SHARE = 0.07  # Lamps flicker and soft shadows pass in proportion to the brightness.
 _MIN_PIXELS = 8
 _HABIT_S = 10.0
 _RESTLESS = 0.15  # the share of recent time for which a place has been changing
-_LARGE_SHARE = 0.004  # of the view: a change that counts wherever it is
-_CELL = 8
+_LARGE_SHARE = 0.01  # of the view: a change that counts wherever it is
+_NEARBY = np.ones((7, 7), np.uint8)
 
 
 class Motion(Struct):
@@ -33,12 +34,15 @@ class Motion(Struct):
 
 
 class MotionTest:
-    """Shown one camera's pictures in order. `ignored` is in source pixels. Without `boxes`, none are found."""
+    """Shown one camera's pictures in order. `ignored` is in source pixels. `boxes` triples the cost."""
 
     def __init__(self, ignored: Sequence[Polygon] = (), *, boxes: bool = True) -> None:
         self._ignored = ignored
         self._wants_boxes = boxes
         self._source_size: tuple[int, int] | None = None
+        self._background: Background | None = None
+        self._was_moving = False
+        self._started_s = self._looked_s = self._compared_s = 0.0
 
     def look(self, picture: Picture) -> Motion:
         luma = picture.plane(0, _SIDE)
@@ -68,14 +72,13 @@ class MotionTest:
         for polygon in self._ignored:
             cv2.fillPoly(self._watched, [np.round(np.divide(polygon, self._scale)).astype(np.int32)], 0)
         self._habit = np.zeros(smooth.shape, np.float32)
-        self._background: Background | None = None
-        self._was_moving = False
+        self._background = None
         self._started_s = self._compared_s = picture.time_s
         self._remember(smooth, picture.time_s)
 
     def _remember(self, smooth: Pixels, time_s: float) -> None:
         self._seen, self._looked_s = smooth, time_s
-        self._slack = cv2.convertScaleAbs(edges(smooth), alpha=_EDGE_SHARE)
+        self._slack = cv2.addWeighted(edges(smooth), _EDGE_SHARE, smooth, _LIGHT_SHARE, 0)
 
     def _compare(self, smooth: Pixels, time_s: float) -> tuple[bool, bool]:
         """Whether something moves, and whether anything changed at all, since the last look.
@@ -84,10 +87,10 @@ class MotionTest:
         change in a place that keeps changing (a clock, a screen, somebody typing) is not motion.
         """
         difference = cv2.absdiff(smooth, relit(self._seen, smooth))
-        changed = beyond_noise(difference, _FLOOR, self._slack) & self._watched
+        changed: Pixels = cv2.bitwise_and(beyond_noise(difference, _FLOOR, self._slack), self._watched)
         count = cv2.countNonZero(changed)
-        fresh = count and cv2.countNonZero(changed & cv2.inRange(self._habit, 0, 255 * _RESTLESS))
+        fresh = count and int(np.count_nonzero(changed & (self._habit < 255 * _RESTLESS)))
         rate = 1 - math.exp((self._compared_s - time_s) / _HABIT_S)
-        cv2.accumulateWeighted(cv2.dilate(changed, np.ones((5, 5), np.uint8)), self._habit, rate)
+        cv2.accumulateWeighted(cv2.dilate(changed, _NEARBY), self._habit, rate)
         self._compared_s = time_s
         return fresh >= _MIN_PIXELS or count > _LARGE_SHARE * changed.size, count >= _MIN_PIXELS

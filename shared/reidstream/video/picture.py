@@ -63,7 +63,7 @@ class Picture:
         self.size = fit(self.source_size, converter.max_side)
 
     def plane(self, index: int, max_side: int) -> Pixels:
-        """Brightness (0) or a colour plane (1, 2), upright. All three are halved until `max_side` holds them."""
+        """Y (0), U (1) or V (2), upright, at the size that halving the frame brings within `max_side`."""
         width, height = self._planar.width, self._planar.height
         while max(width, height) > max_side:
             width, height = max(1, width // 2), max(1, height // 2)

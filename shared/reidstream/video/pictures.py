@@ -15,12 +15,14 @@ MAX_PIXELS = 64_000_000
 MAX_FILE_BYTES = 256 << 20
 SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
 _JPEG_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_LIMIT = f"{MAX_PIXELS // 10**6} million pixels"
+SIZE_LIMIT = f"{MAX_PIXELS // 10**6} million pixels"
 
 
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise ReidstreamError(f"the picture is {width}×{height}, over the limit of {_LIMIT}. Scale it down.")
+        raise ReidstreamError(
+            f"the picture is {width}×{height}, over the limit of {SIZE_LIMIT}. Scale it down."
+        )
 
 
 def decode_picture(data: bytes) -> Pixels:
@@ -29,7 +31,7 @@ def decode_picture(data: bytes) -> Pixels:
     check_size(width, height)
     frame_rgb = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB) if width * height else None
     if frame_rgb is None:
-        raise ReidstreamError(f"not a whole JPEG, PNG, WebP, BMP or TIFF picture of at most {_LIMIT}.")
+        raise ReidstreamError(f"not a whole JPEG, PNG, WebP, BMP or TIFF picture of at most {SIZE_LIMIT}.")
     return frame_rgb
 
 

@@ -13,7 +13,7 @@ from reidstream.errors import ReidstreamError
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://")
 _WEBCAM = re.compile(r"(webcam:|/dev/video)?\d+|/dev/v4l/.+")
 # Up to the last @, since people leave @, / and # in passwords unescaped.
-_LOGIN = re.compile(r"(^.*?://|^[^/:]*:/|^(?=[^/]*:)).*@", re.DOTALL)
+_LOGIN = re.compile(r"(^.*?://|^(?=.*:.*@)).*@", re.DOTALL)
 # Some cameras take the password in the query or in the path.
 _PARAMETERS = re.compile(r"(\?|(?:pass\w*|pwd|token|secret|key|auth)=).*", re.IGNORECASE | re.DOTALL)
 _MAX_NAME_BYTES = 240  # A file name holds 255, suffix included.

@@ -19,19 +19,21 @@ class Timeline:
     def __init__(self, period_s: float, max_gap_s: float) -> None:
         self._period_s = period_s
         self._max_gap_s = max_gap_s
+        self._borrowed_s = 0.0
         self._stamp_s: float | None = None
         self._time_s: float | None = None
 
     def advance(self, stamp_s: float | None, frames: int) -> float:
         """The time of a frame that comes `frames` after the last one."""
         step_s = frames * self._period_s
-        if (
-            stamp_s is not None
-            and self._stamp_s is not None
-            and 0 < stamp_s - self._stamp_s < self._max_gap_s
-        ):
-            step_s = stamp_s - self._stamp_s
-            self._period_s += 0.1 * (min(step_s / frames, 2 * self._period_s) - self._period_s)
+        if stamp_s is not None and self._stamp_s is not None:
+            stamped_s = stamp_s - self._stamp_s
+            if 0 < stamped_s < self._max_gap_s:
+                repaid_s = min(self._borrowed_s, 0.9 * stamped_s)
+                step_s, self._borrowed_s = stamped_s - repaid_s, self._borrowed_s - repaid_s
+                self._period_s += 0.1 * (min(step_s / frames, 2 * self._period_s) - self._period_s)
+            elif -3 * self._period_s < stamped_s <= 0:  # a stutter, not a new start
+                self._borrowed_s = min(self._borrowed_s + step_s - stamped_s, 1.0)
         self._time_s = 0.0 if self._time_s is None else self._time_s + step_s
         self._stamp_s = stamp_s
         return round(self._time_s, 6)

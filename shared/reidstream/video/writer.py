@@ -20,7 +20,7 @@ def write_video(path: Path, frames_rgb: Iterable[Pixels], size: tuple[int, int],
             stream = container.add_stream("libx264", rate, options)
             stream.width, stream.height = size
             for frame_rgb in frames_rgb:
-                planes = cv2.cvtColor(frame_rgb, cv2.COLOR_RGB2YUV_I420)
+                planes: Pixels = cv2.cvtColor(frame_rgb, cv2.COLOR_RGB2YUV_I420)
                 container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
             container.mux(stream.encode(None))
     except av.FFmpegError as error:
