@@ -102,9 +102,8 @@ def _route(direction: int, random: np.random.Generator) -> Floats:
     edges_m = depths_m * SIZE[0] / 2 / FOCAL + 0.6
     corners = np.c_[direction * edges_m * [-1, random.uniform(-0.4, 0.4), 1], depths_m]
     share: Floats = np.linspace(0, 1, 40)[:, None]
-    curve: Floats = (
-        (1 - share) ** 2 * corners[0] + 2 * share * (1 - share) * corners[1] + share**2 * corners[2]
-    )
+    weights = np.hstack([(1 - share) ** 2, 2 * share * (1 - share), share**2])
+    curve: Floats = weights @ corners
     return curve
 
 

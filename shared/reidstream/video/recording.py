@@ -31,20 +31,21 @@ def _packets(
 ) -> Iterator[VideoPacket]:
     # Matroska's reader steps over a damaged stretch without a word.
     contiguous, end_byte = "matroska" in container.format.name, None
-    reached_s = 0.0
+    reached_s, ticks_s = 0.0, [float(each.time_base or 0) for each in container.streams]
     try:
         for packet in container.demux():
             if not packet.size:
                 continue
             ticks = packet.pts if packet.pts is not None else packet.dts
+            tick_s = ticks_s[packet.stream_index]
             if contiguous and packet.pos is not None and ticks is not None:
                 stepped_over = end_byte is not None and packet.pos - end_byte > _MAX_FRAMING_BYTES
-                if stepped_over and ticks * packet.time_base - reached_s > _SHORTFALL_S:
+                if stepped_over and ticks * tick_s - reached_s > _SHORTFALL_S:
                     decoder.note_damage()
                 end_byte = packet.pos + packet.size
             ours = packet.stream_index == stream.index
             if ticks is not None and (ours or not stream.duration):
-                reached_s = max(reached_s, float((ticks + (packet.duration or 0)) * packet.time_base))
+                reached_s = max(reached_s, (ticks + (packet.duration or 0)) * tick_s)
             if ours:
                 yield packet  # type: ignore[misc]
     except av.FFmpegError as error:
