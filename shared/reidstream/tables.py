@@ -15,9 +15,8 @@ from reidstream.errors import ReidstreamError
 
 _DELIMITERS = ",;\t| "
 _MOST_TITLE_ROWS = 50
-_STARTS_AS_NUMBER = re.compile(r"[-+]?\d[\d.,]*$")
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?$")
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}$")
-_NUMBERS_ONLY = re.compile(r"[\d\s.,;|+-]+$")
 
 
 @dataclass(frozen=True)
@@ -103,28 +102,25 @@ def _places_by_name(cells: list[str], columns: Sequence[str]) -> list[int]:
     return [names.index(column) for column in columns] if set(columns) <= set(names) else []
 
 
-def _places_by_position(cells: list[str], count: int) -> list[int]:
-    start = next(place for place, cell in enumerate(cells) if cell)
-    enough = len(cells) >= start + count and _STARTS_AS_NUMBER.match(cells[start])
-    return list(range(start, start + count)) if enough else []
-
-
 def _find_layout(
     path: Path, text: str, columns: Sequence[str], by_position: bool
 ) -> tuple[str, int, list[int]]:
     """The delimiter, the line where the table starts, and each column's place in a row."""
-    tops = sorted(
-        (line, rank, cells)
-        for rank, delimiter in enumerate(_DELIMITERS)
+    readings = [
+        (line, delimiter, cells)
+        for delimiter in _DELIMITERS
         for line, cells in islice(_rows(text, delimiter), _MOST_TITLE_ROWS)
-    )
-    for line, rank, cells in tops:
-        places = _places_by_name(cells, columns)
-        if by_position and not places:
-            places = _places_by_position(cells, len(columns))
-        if places:
-            return _DELIMITERS[rank], line, places
-        if by_position and rank == len(_DELIMITERS) - 1 and "," in cells[0] and _NUMBERS_ONLY.match(cells[0]):
-            raise ReidstreamError(f"{path}, line {line}: expected the columns {','.join(columns)}.")
+    ]
+    # Of the ways to split a line, the right one gives the most numbers.
+    for line, delimiter, cells in sorted(readings, key=lambda row: (row[0], -_count_numbers(row[2]))):
+        if places := _places_by_name(cells, columns):
+            return delimiter, line, places
+        start = next(place for place, cell in enumerate(cells) if cell)
+        if by_position and _count_numbers(cells[start : start + 2]) == 2:
+            return delimiter, line, list(range(start, start + len(columns)))
     wanted = "rows that start with" if by_position else "a header with the columns"
     raise ReidstreamError(f"{path}: expected {wanted} {','.join(columns)}.")
+
+
+def _count_numbers(cells: list[str]) -> int:
+    return sum(bool(_NUMBER.match(cell)) for cell in cells)

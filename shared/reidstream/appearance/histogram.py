@@ -1,17 +1,18 @@
 """An embedder without weights: histograms of colour and of edge direction for each region of the body."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 import cv2
+import msgspec
 import numpy as np
 
+from reidstream.appearance.metric import FITTED
 from reidstream.arrays import Floats, Ints, Pixels, unit_length
 from reidstream.errors import ReidstreamError
-
-if TYPE_CHECKING:
-    from reidstream.linking.calibration import Calibration
+from reidstream.linking.calibration import Calibration
 
 WIDTH, HEIGHT = 64, 128
 _STRIPS = (slice(0, 43), slice(43, 85), slice(85, HEIGHT))
@@ -57,11 +58,15 @@ def _edges(grey: Pixels) -> tuple[Floats, Floats]:
     return np.arctan2(down, across) / np.pi % 1, np.hypot(across, down) / 100
 
 
+def _planes(picture_rgb: Pixels, conversion: int) -> Floats:
+    return cv2.cvtColor(picture_rgb, conversion).transpose(2, 0, 1).astype(np.float32, order="C")
+
+
 def _channels(crop_rgb: Pixels) -> dict[str, tuple[Floats, Floats]]:
     """For each channel, every pixel's place in the histogram, in [0, 1], and its weight."""
     picture = cv2.resize(crop_rgb, (WIDTH, HEIGHT), interpolation=cv2.INTER_LINEAR)
-    hue, saturation, value = cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2HSV_FULL).astype(np.float32) / 256)
-    lightness, a, b = cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2Lab).astype(np.float32))
+    hue, saturation, value = _planes(picture, cv2.COLOR_RGB2HSV_FULL) / 256
+    lightness, a, b = _planes(picture, cv2.COLOR_RGB2Lab)
     lit = (value > 0).astype(np.float32)  # pure black is a mask or a dead camera, not clothing
     return {
         "hue": (hue, 2 * saturation * np.sqrt(value)),  # the hue of a grey or dark pixel is noise
@@ -89,7 +94,11 @@ class HistogramEmbedder:
         self.name = f"histogram-{size}"
         self.fingerprint = f"{self.name}-v1"
         self.dimension = size
-        self.calibration: Calibration | None = None
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        packed = (FITTED / f"{self.name}.calibration.json.z").read_bytes()
+        return msgspec.json.decode(zlib.decompress(packed), type=Calibration)
 
     def embed(self, crops_rgb: Sequence[Pixels]) -> Floats:
         """(N, D) rows of unit length; zero for a crop with a side under 2 px or with nothing in it."""

@@ -63,7 +63,7 @@ class MetricPool(Struct):
 
 @cache
 def shipped_pool(embedder_name: str) -> MetricPool:
-    """The pool of one of the histogram embedders."""
+    """The pool that a calibration names as its `metric_pool`."""
     return codec.decode((FITTED / f"{embedder_name}.pool.msgpack").read_bytes(), MetricPool)
 
 

@@ -9,7 +9,7 @@ _MEMORY = 500  # samples
 _PRIOR_WEIGHT = 10
 _PRIOR_GAP = 1.4
 _LIMIT = 6.0
-SLOPE, MIDDLE = 8.0, 0.65
+P = dict(slope=10.0, mid=0.6, lim=6.0, limp=3.0)
 
 
 def _log_distances(similarities: Floats) -> Floats:
@@ -48,4 +48,4 @@ class Likeness(Struct):
         gap = max(trust * (self.different.mean - self.same.mean) + (1 - trust) * _PRIOR_GAP, 0.5)
         places = (_log_distances(similarities) - self.same.mean) / gap
         ready = self.same.count / (self.same.count + _PRIOR_WEIGHT)
-        return ready * np.clip(SLOPE * (MIDDLE - places), -_LIMIT, _LIMIT / 2)
+        return ready * np.clip(P["slope"] * (P["mid"] - places), -P["lim"], P["limp"])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from reidstream.arrays import Floats, Mask
-from reidstream.boxes import ious
+from reidstream.arrays import Mask
+from reidstream.boxes import areas, intersections, ious
 from reidstream.tracking.assignment import Assignment
 from reidstream.tracking.kalman import BoxFilter
 from reidstream.tracking.method import Method, Scene
@@ -25,6 +25,10 @@ P = dict(
     vx=0.7,
     vy=0.25,
     vs=0.1,
+    qp=0.5,
+    stale=0.15,
+    cut=2.5,
+    inside=1.1,
     corr=0.5,
     evs=1.0,
     nu=4.0,
@@ -57,7 +61,6 @@ def _match(scene: Scene) -> Assignment:
     variances = box_filter.expected_variances(tracks.means, tracks.covariances)
     misfits = (scene.measured.T[:, None] - values.T[:, :, None]) ** 2 / (P["nu"] * variances.T[:, :, None])
     gains = -(P["nu"] + 4) / 2 * np.log1p(misfits.sum(axis=0))
-    gaps_s = scene.time_s - tracks.seen_s
     gains += (
         P["base"]
         - 0.5 * np.log((variances / values[:, 3:] ** 2).prod(axis=1))
@@ -66,12 +69,19 @@ def _match(scene: Scene) -> Assignment:
     )[:, None]
     gains += P["sc"] * np.log(detections.scores)
     gains += P["iou"] * ious(box_filter.boxes(values), detections.boxes_xyxy)
+    looks = None
     if detections.qualities.any():
         compared = (tracks.vector_counts > 0)[:, None] & (detections.qualities > 0)
-        gains += P["app"] * compared * scene.likeness.log_odds(tracks.mean_vectors() @ detections.vectors.T)
+        looks = compared * scene.likeness.log_odds(tracks.mean_vectors() @ detections.vectors.T)
+        looks *= detections.qualities ** P["qp"]
+        gains += P["app"] * looks
     assignment = Assignment(*gains.shape)
     confirmed = tracks.ids > 0
-    assignment.match(gains, confirmed & (tracks.visible | (gaps_s <= P["coast"])))
+    assignment.match(gains, confirmed & ~tracks.parted & (tracks.visible | (tracks.missed_s <= P["coast"])))
+    if looks is not None:
+        rows, columns = assignment.pairs()
+        stale = scene.time_s - tracks.described_s[rows] > scene.step_s + P["stale"]
+        assignment.part(rows[stale & (looks[rows, columns] < -P["cut"])])
     assignment.match(gains, ~confirmed, detections.scores >= P["tlow"])
     assignment.noise_scales = 1 + P["noisy"] ** 2 * (1 - detections.scores[:, None]) ** 2
     share = min(max(scene.step_s, 0.01) / 0.2, 1)
@@ -79,7 +89,10 @@ def _match(scene: Scene) -> Assignment:
     assignment.gains *= share ** P["evs"]
     fresh = (assignment.free_boxes & (detections.scores >= ODDS.start_score)).nonzero()[0]
     if len(fresh):
-        doubles = ious(detections.boxes_xyxy[fresh], detections.boxes_xyxy[~assignment.free_boxes]) > P["dup"]
+        boxes = detections.boxes_xyxy
+        rivals = ~assignment.free_boxes | (detections.scores > detections.scores[fresh, None])
+        inside = intersections(boxes[fresh], boxes) / areas(boxes[fresh])[:, None]
+        doubles = rivals & ((ious(boxes[fresh], boxes) > P["dup"]) | (inside > P["inside"]))
         assignment.free_boxes[fresh[doubles.any(axis=1)]] = False
     return assignment
 

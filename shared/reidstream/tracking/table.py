@@ -19,6 +19,8 @@ class TrackTable(Struct):
     hits: Ints  # (N,) sightings so far
     born_s: Floats  # (N,)
     seen_s: Floats  # (N,)
+    missed_s: Floats  # (N,) how long it has been looked for in vain
+    parted: Mask  # (N,) it was about to pass to somebody else, and takes no more boxes
     visible: Mask  # (N,) seen in the latest frame
     first_xyxy: Floats  # (N, 4)
     last_xyxy: Floats  # (N, 4)
@@ -48,6 +50,8 @@ class TrackTable(Struct):
             hits=np.ones(count, np.int64),
             born_s=np.full(count, time_s),
             seen_s=np.full(count, time_s),
+            missed_s=np.zeros(count),
+            parted=np.zeros(count, bool),
             visible=np.ones(count, bool),
             first_xyxy=boxes_xyxy,
             last_xyxy=boxes_xyxy.copy(),
@@ -62,6 +66,7 @@ class TrackTable(Struct):
     def see(self, rows: Ints, boxes_xyxy: Floats, scores: Floats, time_s: float) -> None:
         self.hits[rows] = hits = self.hits[rows] + 1
         self.seen_s[rows] = time_s
+        self.missed_s[rows] = 0
         self.last_xyxy[rows] = boxes_xyxy
         self.scores[rows] = scores
         self.usual_scores[rows] += (scores - self.usual_scores[rows]) / np.minimum(hits, 5)

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from reidstream import codec
-from reidstream.appearance.pose import poses_in_picture
+from reidstream.appearance.pose import STILL_HEIGHTS_PER_S, poses_in_picture
 from reidstream.appearance.pose_geometry import CameraGeometry
 from reidstream.arrays import Floats, Ints, Mask
 from reidstream.observations import Detections, TrackingStep, TrackPoints
@@ -16,6 +16,7 @@ from reidstream.tracking.table import TrackTable, join, take
 
 _NO_ROWS = np.empty(0, np.int64)
 _LONGEST_WAIT_S = 3.0  # of the sightings that an unconfirmed track brings along
+_LONGEST_REST_S = 30.0
 _POSE_STEP_S = 0.1
 
 
@@ -66,6 +67,7 @@ class Tracker:
         step_s, ended = self._advance(time_s)
         tracks = state.tracks
         tracks.means, tracks.covariances = method.filter.predict(tracks.means, tracks.covariances, step_s)
+        tracks.missed_s += step_s
         if camera_motion is not None:
             tracks.follow_camera(camera_motion, method.filter)
         rows, columns = self._assign(detections, time_s, step_s)
@@ -79,10 +81,14 @@ class Tracker:
 
     def hold(self, time_s: float, frame: int) -> TrackingStep:
         """Take a frame in which nothing moved: it counts as seeing again whoever was last seen."""
-        _, ended = self._advance(time_s)
+        step_s, ended = self._advance(time_s)
         tracks = self._state.tracks
         rows = tracks.visible.nonzero()[0]
-        tracks.means[:, 1] = 0
+        # Somebody who was at rest when a look missed them cannot have left while nothing moves.
+        speeds = np.hypot(*tracks.means[:, 1, :2].T) / tracks.means[:, 0, 3]
+        resting = (speeds < STILL_HEIGHTS_PER_S) & (time_s - tracks.seen_s < _LONGEST_REST_S)
+        tracks.missed_s[~resting] += step_s
+        tracks.means[rows, 1] = 0
         tracks.see(rows, tracks.last_xyxy[rows], tracks.scores[rows], time_s)
         tracks.evidence[rows] += 5
         return self._report(tracks.sightings(rows, time_s, frame, np.full(len(rows), np.nan)), time_s, ended)
@@ -123,6 +129,7 @@ class Tracker:
         tracks.see(rows, boxes_xyxy[columns], scores[columns], time_s)
         tracks.visible = ~assignment.free_tracks
         tracks.evidence += assignment.gains
+        tracks.parted[assignment.parted] = True
         born = (assignment.free_boxes & (scores >= method.start_score)).nonzero()[0]
         if not len(born):
             return rows, columns
@@ -150,7 +157,7 @@ class Tracker:
     def _report(self, points: TrackPoints, time_s: float, ended: list[int]) -> TrackingStep:
         state, method, tracks = self._state, self._method, self._state.tracks
         unconfirmed = tracks.ids < 0
-        over = time_s - tracks.seen_s > np.where(unconfirmed, method.max_unconfirmed_gap_s, method.max_gap_s)
+        over = tracks.missed_s > np.where(unconfirmed, method.max_unconfirmed_gap_s, method.max_gap_s)
         if unconfirmed.any() or len(state.waiting.tracks):
             points = join(state.waiting, points)
             over[
