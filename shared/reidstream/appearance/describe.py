@@ -18,7 +18,7 @@ def crop(frame_rgb: Pixels, box_xyxy: Floats) -> Pixels:
 def describe(
     embedder: Embedder, frame_rgb: Pixels, boxes_xyxy: Floats, scores: Floats
 ) -> tuple[Floats, Floats]:
-    """(N, D) vectors and (N,) qualities. A crop that can add nothing is not embedded, and gets zeros in both."""
+    """(N, D) vectors and (N,) qualities. A crop that can add nothing gets zeros, at no cost."""
     height, width = frame_rgb.shape[:2]
     qualities = box_qualities(_clamp(boxes_xyxy, frame_rgb), scores, (width, height)).astype(np.float32)
     crops = {row: crop(frame_rgb, boxes_xyxy[row]) for row in np.flatnonzero(qualities >= MIN_QUALITY)}

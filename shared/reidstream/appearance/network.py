@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import msgspec
 import numpy as np
 
+from reidstream.appearance.crops import resize_crop
 from reidstream.arrays import Floats, Pixels, unit_length
 from reidstream.errors import ReidstreamError
 from reidstream.inference.runtime import IMAGENET_DEVIATION, IMAGENET_MEAN, load_network
@@ -16,17 +16,8 @@ from reidstream.linking.calibration import Calibration
 USUAL_SIZE_HW = (256, 128)  # for a network that takes any size
 
 
-def resize_crop(crop_rgb: Pixels, size_hw: tuple[int, int]) -> Pixels:
-    """The one way in which crops are resized, for training and for use."""
-    height, width = size_hw
-    # Halving first averages the pixels that one bilinear step would skip, at a fifth of INTER_AREA's cost.
-    while crop_rgb.shape[0] >= 2 * height and crop_rgb.shape[1] >= 2:
-        crop_rgb = cv2.resize(crop_rgb, (max(crop_rgb.shape[1] // 2, width), crop_rgb.shape[0] // 2))
-    return cv2.resize(crop_rgb, (width, height))
-
-
 class NetworkEmbedder:
-    """An 8-bit input gets RGB as it is; a float input gets it scaled by the metadata's `mean` and `deviation`."""
+    """An 8-bit input gets RGB as it is; a float one, scaled by the metadata's `mean` and `deviation`."""
 
     def __init__(
         self, path: Path, *, name: str, device: str = "cpu", threads: int = 1, runtime: str | None = None
@@ -49,10 +40,10 @@ class NetworkEmbedder:
         except msgspec.DecodeError as error:
             raise ReidstreamError(f"{path}: bad metadata ({error})") from None
         self.fingerprint = metadata.get("fingerprint") or file_fingerprint(path)
-        output = self._run([np.zeros((*self.size_hw, 3), np.uint8)])
+        output = self._run([np.zeros((*self.size_hw, 3), np.uint8)])[0]
         if sum(side > 1 for side in output.shape[1:]) != 1:
             raise ReidstreamError(f"{path}: an embedder gives one vector per crop, not {output.shape[1:]}")
-        self.dimension = output.size
+        self.dimension = output[0].size
 
     def embed(self, crops_rgb: Sequence[Pixels]) -> Floats:
         vectors = np.zeros((len(crops_rgb), self.dimension), np.float32)
@@ -60,18 +51,21 @@ class NetworkEmbedder:
         # Batches of one size, so that a crop's vector never depends on its company.
         for start in range(0, len(usable), self._batch):
             rows = usable[start : start + self._batch]
-            vectors[rows] = self._run([crops_rgb[row] for row in rows]).reshape(len(rows), -1)
+            output = self._run([crops_rgb[row] for row in rows])[0]
+            vectors[rows] = output.reshape(self._batch, -1)[: len(rows)]
         vectors[~np.isfinite(vectors).all(axis=1)] = 0
         return unit_length(vectors)
 
-    def _run(self, crops_rgb: Sequence[Pixels]) -> Floats:
+    def activation(self, crop_rgb: Pixels) -> Floats | None:
+        """(h, w): how strongly each place excites the last layer. Only the workshop's files tell."""
+        return self._run([crop_rgb])[1][0] if self._network.metadata.get("kind") == "embedder" else None
+
+    def _run(self, crops_rgb: Sequence[Pixels]) -> list[Floats]:
         batch: Pixels = np.zeros((self._batch, *self.size_hw, 3), np.uint8)
         batch[: len(crops_rgb)] = [resize_crop(crop, self.size_hw) for crop in crops_rgb]
         if self._network.input_dtype != np.uint8:
             batch = (batch - self._mean) / self._deviation
-        return self._network(batch.transpose(0, 3, 1, 2) if self._channels_first else batch)[0][
-            : len(crops_rgb)
-        ]
+        return self._network(batch.transpose(0, 3, 1, 2) if self._channels_first else batch)
 
 
 def file_fingerprint(path: Path) -> str:

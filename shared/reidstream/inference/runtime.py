@@ -89,7 +89,7 @@ def _load_onnxruntime(path: Path, device: str, threads: int) -> Network:
         import onnxruntime
     except ImportError:
         raise ReidstreamError(
-            f"device {device} needs ONNX Runtime: install reidstream[onnxruntime], or onnxruntime-gpu for CUDA"
+            f"device {device} needs ONNX Runtime: install reidstream[onnxruntime] or onnxruntime-gpu"
         ) from None
 
     kind, _, index = device.partition(":")

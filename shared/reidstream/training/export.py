@@ -78,10 +78,10 @@ def export_onnx(
     _write(model, path, metadata)
 
 
-def write_metadata(path: Path, metadata: Mapping[str, str]) -> None:
-    """Add to what an ONNX file says about itself."""
-    model = onnx.load(path)
-    _write(model, path, {entry.key: entry.value for entry in model.metadata_props} | dict(metadata))
+def write_metadata(source: Path, out: Path, metadata: Mapping[str, str]) -> None:
+    """Copy an ONNX file, adding to what it says about itself."""
+    model = onnx.load(source)
+    _write(model, out, {entry.key: entry.value for entry in model.metadata_props} | dict(metadata))
 
 
 def _write(model: onnx.ModelProto, path: Path, metadata: Mapping[str, str]) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -54,21 +55,26 @@ def fit(
     facts: Mapping[str, Any],
     *,
     replayable: bool = False,
+    kept: nn.Module | None = None,
+    rate_shares: Mapping[int, float] | None = None,
 ) -> None:
-    """Train `model`, which is on the run's device, and write `{**facts, weights, steps, seconds}` to `run.out`.
+    """Train `model`, on the run's device, and write `{**facts, weights, steps, seconds}` to `run.out`.
 
     `next_loss` draws a batch with torch's random numbers and returns its loss. If it is `replayable`
-    (fixed shapes, no copies between host and device), a whole step becomes one CUDA graph.
+    (fixed shapes, no copies between host and device), a whole step becomes one CUDA graph. `kept` is the
+    part whose weights are written. `rate_shares` slows the parameters whose `id` it holds.
     """
     device = torch.device(run.device)
     on_cuda = device.type == "cuda"
-    rate = torch.tensor(0.0, device=device)
     learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    groups = [
-        {"params": [parameter for parameter in learning if parameter.ndim > 1]},
-        {"params": [parameter for parameter in learning if parameter.ndim <= 1], "weight_decay": 0.0},
-    ]
-    optimiser = torch.optim.AdamW(groups, rate, weight_decay=run.weight_decay, fused=True, capturable=on_cuda)
+    alike = defaultdict(list)
+    for parameter in learning:
+        decay = run.weight_decay if parameter.ndim > 1 else 0.0
+        alike[(rate_shares or {}).get(id(parameter), 1.0), decay].append(parameter)
+    groups = [{"params": members, "weight_decay": decay} for (_, decay), members in alike.items()]
+    optimiser = torch.optim.AdamW(groups, fused=True, capturable=on_cuda)
+    full_rates = torch.tensor([run.learning_rate * share for share, _ in alike], device=device)
+    rates = full_rates.clone()
 
     def step() -> Tensor:
         optimiser.zero_grad()
@@ -80,7 +86,9 @@ def fit(
         return loss.detach()
 
     state_file = run.out.with_name(run.out.name + ".resume")
-    done, spent_s = _restore(state_file, model, optimiser, rate) if run.resume else (0, 0.0)
+    done, spent_s = _restore(state_file, model, optimiser, device) if run.resume else (0, 0.0)
+    for group, rate in zip(optimiser.param_groups, rates, strict=True):
+        group["lr"] = rate  # a view, so that a recorded graph follows the schedule
     advance = _replayed(step) if replayable and on_cuda else step
     started_s = saved_s = time.monotonic()
     model.train()
@@ -97,15 +105,17 @@ def fit(
                 )
                 saved_s = time.monotonic()
             warmth = min((share + 1 / run.steps) / WARM_UP_SHARE, 1)
-            rate.fill_(run.learning_rate * warmth * (1 + math.cos(math.pi * share)) / 2)
+            torch.mul(full_rates, warmth * (1 + math.cos(math.pi * share)) / 2, out=rates)
             loss = advance()
             if done % REPORT_EVERY_STEPS == 0:
                 if not loss.isfinite():
                     raise ReidstreamError(f"training diverged at step {done}: lower --learning-rate")
                 report(share, f"step {done}, loss {loss.item():.3f}")
             done += 1
+            if done == EAGER_STEPS + 1:  # choosing kernels can take seconds, which would skip the warm-up
+                started_s = time.monotonic()
     model.eval()
-    weights = {name: _halved(value.cpu()) for name, value in model.state_dict().items()}
+    weights = {name: _halved(value.cpu()) for name, value in (kept or model).state_dict().items()}
     _save({**facts, "weights": weights, "steps": done, "seconds": round(seconds)}, run.out)
     state_file.unlink(missing_ok=True)
 
@@ -113,7 +123,7 @@ def fit(
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _halved(value: Tensor) -> Tensor:
@@ -156,7 +166,7 @@ def _save(content: Mapping[str, Any], path: Path) -> None:
 
 
 def _restore(
-    path: Path, model: nn.Module, optimiser: torch.optim.Optimizer, rate: Tensor
+    path: Path, model: nn.Module, optimiser: torch.optim.Optimizer, device: torch.device
 ) -> tuple[int, float]:
     if not path.is_file():
         raise ReidstreamError(f"{path}: no interrupted run to resume")
@@ -166,9 +176,7 @@ def _restore(
     except RuntimeError:
         raise ReidstreamError(f"{path} is of another model: resume with the same options") from None
     optimiser.load_state_dict(state["optimiser"])
-    for group in optimiser.param_groups:
-        group["lr"] = rate
     torch.set_rng_state(state["random"])
-    if rate.is_cuda:
+    if device.type == "cuda":
         torch.cuda.manual_seed(state["steps"])  # or it would draw the run's first batches again
     return state["steps"], state["seconds"]

@@ -53,7 +53,7 @@ def _shortcut(inputs: int, outputs: int, stride: int) -> nn.Module:
 
 
 class ResNet(nn.Module):
-    """ResNet-18 by default. Fewer `blocks` leave out the last stages; `channels` lists each stage's outputs."""
+    """ResNet-18 by default. Fewer `blocks` leave out the last stages; `channels` are the stages' outputs."""
 
     def __init__(
         self,

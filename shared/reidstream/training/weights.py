@@ -13,7 +13,7 @@ from reidstream.inference.hub import hub_file
 
 
 def read_weights(source: str | Path) -> dict[str, Any]:
-    """A `.safetensors` or torch file, or the `model.safetensors` of a hub repository given as `owner/name`."""
+    """A `.safetensors` or torch file, or the `model.safetensors` of the hub's `owner/name`."""
     path = Path(source)
     if not path.is_file():
         if path.suffix in (".safetensors", ".pt", ".pth") or len(path.parts) != 2:

@@ -1,0 +1,22 @@
+"""Files that a long command writes at its end."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from reidstream.errors import ReidstreamError
+
+
+@contextmanager
+def writing(path: Path, *, folder: bool = False) -> Iterator[None]:
+    """Finds out before the work whether `path` can be written, and words the disk's refusals."""
+    try:
+        parent = path if folder else path.parent
+        parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=parent).close()
+        if not folder and path.is_dir():
+            raise ReidstreamError(f"{path} is a folder: name a file")
+        yield
+    except OSError as error:
+        raise ReidstreamError(f"cannot write {path} ({error})") from None

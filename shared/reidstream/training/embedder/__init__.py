@@ -1,0 +1,1 @@
+"""Re-identification networks, and how they are trained and exported."""

@@ -1,0 +1,42 @@
+"""The architectures by name."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from reidstream.errors import ReidstreamError
+from reidstream.training.embedder.base import ReidNetwork
+from reidstream.training.embedder.compact import CompactNetwork
+from reidstream.training.embedder.mlfn import MLFN
+from reidstream.training.embedder.mudeep import MuDeep
+from reidstream.training.embedder.osnet import OSNet
+from reidstream.training.embedder.transformer import TransformerNetwork
+from reidstream.training.weights import read_weights
+
+ARCHITECTURES: dict[str, Callable[[], ReidNetwork]] = {
+    "compact": CompactNetwork,
+    "dinov2": TransformerNetwork,
+    **{
+        f"osnet{variant}-x{width}": partial(OSNet, width, variant.lstrip("-"))
+        for variant in ("", "-ibn", "-ain")
+        for width in (0.25, 0.5, 0.75, 1.0)
+    },
+    "mlfn": MLFN,
+    "mudeep": MuDeep,
+}
+
+
+def build_network(architecture: str) -> ReidNetwork:
+    if architecture not in ARCHITECTURES:
+        raise ReidstreamError(f"unknown architecture {architecture!r}: choose {', '.join(ARCHITECTURES)}")
+    return ARCHITECTURES[architecture]()
+
+
+def load_checkpoint(path: Path) -> ReidNetwork:
+    """The network that `train` wrote, ready for use."""
+    saved = read_weights(path)
+    if saved.get("kind") != "embedder":
+        raise ReidstreamError(f"{path}: not an embedder that `reidstream train` wrote")
+    network = build_network(saved["architecture"])
+    network.load_state_dict(saved["weights"])
+    return network.eval()
