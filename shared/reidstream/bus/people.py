@@ -32,11 +32,6 @@ def identities_by_recency(site: Site, after: tuple[float, int] | None, count: in
     ][:count]
 
 
-def read_tracks(site: Site, identities: Sequence[int]) -> list[list[TrackKey]]:
-    stored = site.redis.batch(("HGET", site.keys.identity(identity), "tracks") for identity in identities)
-    return [decode(tracks, list[TrackKey]) if tracks else [] for tracks in stored]
-
-
 def read_journeys(site: Site, identities: Sequence[int], *, brief: bool = False) -> list[Journey]:
     """Those that exist. A brief journey has only its first and latest visits, however long it is."""
     stored = site.redis.batch(("HMGET", site.keys.identity(one), "tracks", *LABELS) for one in identities)

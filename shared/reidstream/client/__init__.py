@@ -6,17 +6,22 @@ from typing import Self
 from reidstream.bus import commands
 from reidstream.bus.cameras import read_cameras, remove_camera
 from reidstream.bus.commands import Order
-from reidstream.bus.site import Site
 from reidstream.bus.status import SiteStatus, read_status
+from reidstream.bus.subscription import last_event_id
+from reidstream.client.reading import GalleryReader
 from reidstream.client.subscribing import EventFilter, Events, FellBehind, warn_of_gap
 from reidstream.config import Settings
 from reidstream.events import Event
+from reidstream.scope import Scope
 
-__all__ = ["Client", "Event", "FellBehind"]
+__all__ = ["Client", "Event", "FellBehind", "Scope"]
 
 
-class Client:
-    """Safe to share between threads. It connects on first use."""
+class Client(GalleryReader):
+    """Safe to share between threads. It connects on first use.
+
+    `embedder` is needed only to search by picture on a site that uses a model file.
+    """
 
     def __init__(
         self,
@@ -25,22 +30,25 @@ class Client:
         site: str = "default",
         frames_url: str | None = None,
         password: str | None = None,
+        embedder: str = "default",
     ) -> None:
-        self._site = Site(Settings(site=site, redis=url, frames_redis=frames_url, redis_password=password))
+        super().__init__(
+            Settings(
+                site=site, redis=url, frames_redis=frames_url, redis_password=password, embedder=embedder
+            )
+        )
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
-        frames_url, password = settings.frames_redis, settings.redis_password
-        return cls(settings.redis, site=settings.site, frames_url=frames_url, password=password)
+        client = cls.__new__(cls)
+        GalleryReader.__init__(client, settings)
+        return client
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def close(self) -> None:
-        self._site.close()
 
     def events(
         self,
@@ -59,6 +67,10 @@ class Client:
         events expired unread.
         """
         return Events(self._site, group, start, follow, EventFilter(types, cameras, identities), on_gap)
+
+    def last_event_id(self) -> str:
+        """A `start` that misses nothing from now on."""
+        return last_event_id(self._site)
 
     def status(self) -> SiteStatus:
         return read_status(self._site)
@@ -86,6 +98,8 @@ class Client:
         events = commands.send(site, Order(action="forget", identities=[identity]))
         site.frames_redis.batch(("DEL", site.keys.preview(camera)) for camera in read_cameras(site))
         site.redis.rewrite_log(wait=True)
+        if self._searcher:
+            self._searcher.mirror.refresh()
         return events
 
     def remove_camera(self, name: str) -> None:

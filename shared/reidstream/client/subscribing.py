@@ -4,6 +4,7 @@ import asyncio
 import warnings
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 from functools import partial
 from threading import Event as Flag
 
@@ -80,15 +81,25 @@ class Events:
         return next(self._iterator)
 
     async def __aiter__(self) -> AsyncGenerator[Event]:
+        async with aclosing(self.batches(most=1 if self._durable else None)) as batches:
+            async for batch in batches:
+                for event in batch:
+                    if self._closed.is_set():
+                        return
+                    yield event
+
+    async def batches(self, most: int | None = None) -> AsyncGenerator[list[Event]]:
+        """The events that are ready, several at a time. Asking for the next batch acknowledges one."""
         # A thread of its own: in the loop's shared pool, a few idle subscribers would hold up the rest.
         thread = ThreadPoolExecutor(1)
         run = partial(asyncio.get_running_loop().run_in_executor, thread)
         try:
-            while batch := await run(self._next_batch):
-                for event in batch:
-                    if self._wanted(event):
-                        yield event
-                    if self._durable:
+            while ready := await run(self._next_batch):
+                for first in range(0, len(ready), most or len(ready)):
+                    batch = ready[first : first + (most or len(ready))]
+                    if wanted := list(filter(self._wanted, batch)):
+                        yield wanted
+                    for event in batch if self._durable else ():
                         await run(self._acknowledge, event)
         except Stopped:
             pass

@@ -1,0 +1,68 @@
+"""Server-sent events. Each subscriber reads Redis at its own pace, so one that stalls holds up nobody."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from reidstream.client.subscribing import Events
+from reidstream.events import Event
+from reidstream_services.api.routing import SiteClient, content_of
+
+MAX_SUBSCRIBERS = 500
+KEEP_ALIVE_S = 15
+
+router = APIRouter(prefix="/api", tags=["events"])
+
+
+@router.get("/events", response_class=Response, responses={200: content_of(Event, "text/event-stream")})
+def events(
+    request: Request,
+    client: SiteClient,
+    start: Annotated[str | None, Query(alias="from", description="After this id; 0 is the oldest.")] = None,
+    last_event_id: Annotated[str | None, Header(description="Wins over `from`.")] = None,
+    follow: Annotated[bool, Query(description="false ends the stream at the latest event.")] = True,
+    types: Annotated[list[str] | None, Query(alias="type", description="A type or a family.")] = None,
+    camera: Annotated[list[str] | None, Query()] = None,
+    identity: Annotated[list[int] | None, Query()] = None,
+) -> Response:
+    """Each message has the event's id, and its JSON as data. One named `gap` counts events that expired."""
+    subscribers: set[Events] = request.app.state.subscribers
+    if len(subscribers) >= MAX_SUBSCRIBERS:
+        raise HTTPException(503, f"this api has its {MAX_SUBSCRIBERS} subscribers. Start another.")
+    notices = ["retry: 1000\n\n"]
+    start = last_event_id or start or ("now" if follow else "0")
+    if start == "now":  # a browser that is cut off before its first event comes back with this id
+        start = client.last_event_id()
+        notices = [f"retry: 1000\nid: {start}\n\n"]
+    stream = client.events(
+        start=start,
+        follow=follow,
+        types=types or (),
+        cameras=camera or (),
+        identities=identity or (),
+        on_gap=lambda missed: notices.append(f'event: gap\ndata: {{"missed":{missed}}}\n\n'),
+    )
+    headers = {"x-accel-buffering": "no"}
+    return StreamingResponse(_messages(stream, notices, subscribers), 200, headers, "text/event-stream")
+
+
+async def _messages(stream: Events, notices: list[str], subscribers: set[Events]) -> AsyncIterator[str]:
+    batches = stream.batches()
+    subscribers.add(stream)
+    try:
+        yield notices.pop()
+        while True:
+            coming = asyncio.ensure_future(anext(batches, None))
+            while not (await asyncio.wait([coming], timeout=KEEP_ALIVE_S))[0]:
+                yield notices.pop(0) if notices else ":\n\n"
+            while notices:
+                yield notices.pop(0)
+            if (batch := coming.result()) is None:
+                return
+            yield "".join(f"id: {event.id}\ndata: {event.json()}\n\n" for event in batch)
+    finally:
+        stream.close()
+        subscribers.discard(stream)
