@@ -1,15 +1,15 @@
 """Fit the comparison to the site, from the latest visits: each camera's mean, and the usual cosines."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from reidstream.arrays import Floats
 from reidstream.linking.comparison import Comparison, Levels, prior_levels, same_camera
-from reidstream.linking.gallery import Gallery, in_time
+from reidstream.linking.gallery import Gallery
 from reidstream.linking.learned import APPEARANCE, Learned
-from reidstream.linking.records import Visit
+from reidstream.linking.records import Visit, in_time
 from reidstream.linking.views import summary
 
 CAMERA_SAMPLE = 256
@@ -17,7 +17,10 @@ SITE_SAMPLE = 400
 # People whom the prior is worth. With two people, an unshrunk mean would be those two.
 SITE_PRIOR = 6.0
 CAMERA_PRIOR = 6.0
-SAME_PRIOR = 8.0
+SAME_PRIOR = 2.0
+PAIR_PRIOR = 5.0
+SPREAD_PRIOR = 30.0
+LOWEST = 0.5
 DIFFERENT_PRIOR = 4.0
 CROWD = 12
 
@@ -44,6 +47,7 @@ class Adaptation:
 
     def refit(self) -> None:
         """Leave no trace of the visits that have gone."""
+        self._comparison.clear_cache()
         self._fit_site()
         for camera in sorted(self._gallery.by_camera):
             self._fit_camera(camera)
@@ -100,18 +104,14 @@ class Adaptation:
             prior.different_deviation,
             DIFFERENT_PRIOR,
         )
-        same, same_deviation = _fit_bell(
-            (ours[[row for row, _, _ in links]] * theirs).sum(1),
-            np.array([weight for _, _, weight in links]),
-            np.array([sample[row].camera == source.camera for row, source, _ in links], bool),
-            (
-                prior.same[0] + different[0] * (1 - prior.same[0]),
-                prior.same[1] + different[1] * (1 - prior.same[1]),
-            ),
-            prior.same_deviation,
-            SAME_PRIOR,
-        )
-        return Levels(same, different, same_deviation, deviation)
+        seen: dict[tuple[str, ...], list[tuple[float, float]]] = defaultdict(list)
+        for (row, source, weight), point in zip(links, theirs, strict=True):
+            seen[tuple(sorted({sample[row].camera, source.camera}))].append(
+                (float(ours[row] @ point), weight)
+            )
+        expected = [level + offset * (1 - level) for level, offset in zip(prior.same, different, strict=True)]
+        same, by_pair, same_deviation = _fit_pairs(seen, expected, prior.same_deviation)
+        return Levels(same, different, same_deviation, deviation, by_pair)
 
     def _set_changes(self, name: tuple[str, ...], count: int) -> None:
         self._changes[name] = count
@@ -139,6 +139,34 @@ def _strangers(visits: Sequence[Visit]) -> Floats:
     np.fill_diagonal(apart, 0)
     apart /= np.outer(counts, counts) * max(np.sqrt(apart.sum()) / 2, 1)
     return apart[identity][:, identity]
+
+
+def _fit_pairs(
+    seen: dict[tuple[str, ...], list[tuple[float, float]]], expected: list[float], deviation: float
+) -> tuple[tuple[float, float], dict[str, dict[str, float]], float]:
+    """From weighted cosines by cameras: the site's two means, each pair's, and the deviation from those."""
+    totals = {pair: sum(weight for _, weight in found) for pair, found in seen.items()}
+    means = {
+        pair: sum(cosine * weight for cosine, weight in found) / totals[pair] for pair, found in seen.items()
+    }
+    site = []
+    for size, level in zip((2, 1), expected, strict=True):
+        # Two cameras that see people alike must not speak for all, however many pass between them.
+        votes = {pair: total / (total + PAIR_PRIOR) for pair, total in totals.items() if len(pair) == size}
+        site.append(
+            (sum(means[pair] * votes[pair] for pair in votes) + SAME_PRIOR * level)
+            / (sum(votes.values()) + SAME_PRIOR)
+        )
+    by_pair: dict[str, dict[str, float]] = {}
+    squares = SPREAD_PRIOR * deviation**2
+    for pair, total in totals.items():
+        level = max(
+            (total * means[pair] + PAIR_PRIOR * site[2 - len(pair)]) / (total + PAIR_PRIOR),
+            LOWEST * expected[0],
+        )
+        by_pair.setdefault(pair[0], {})[pair[-1]] = by_pair.setdefault(pair[-1], {})[pair[0]] = level
+        squares += sum(weight * (cosine - level) ** 2 for cosine, weight in seen[pair])
+    return (site[0], site[1]), by_pair, (squares / (sum(totals.values()) + SPREAD_PRIOR)) ** 0.5
 
 
 def _fit_bell(

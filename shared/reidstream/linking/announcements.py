@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
-from reidstream.linking.gallery import Gallery, in_time
+from reidstream.linking.gallery import Gallery
 from reidstream.linking.moves import Group
-from reidstream.linking.records import Decision, TrackKey, Visit
+from reidstream.linking.records import Decision, TrackKey, Visit, in_time
 
 
 class Announcements:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from reidstream.arrays import Floats, unit_length
 from reidstream.linking.calibration import Calibration
 from reidstream.linking.learned import APPEARANCE, Learned
-from reidstream.linking.records import Visit
+from reidstream.linking.records import TrackKey, Visit
 from reidstream.linking.views import summary
 
 CROP_NOISE = 0.25  # the share of one crop's centred vector that averaging over its visit removes
@@ -17,6 +17,7 @@ KNEE0 = 1.5
 KNEE1 = 1.5
 TEMPER = 1.0
 GROW = 0.5
+_MOST_POINTS = 8192
 
 
 class Levels(Struct, frozen=True):
@@ -26,6 +27,7 @@ class Levels(Struct, frozen=True):
     different: tuple[float, float]
     same_deviation: float
     different_deviation: float
+    same_by_pair: dict[str, dict[str, float]] = {}  # where two cameras' own links say otherwise; both ways
 
 
 def prior_levels(calibration: Calibration | None) -> Levels:
@@ -46,6 +48,7 @@ class Comparison:
         self.prior_mean = np.array(calibration.mean if calibration else 0, np.float32)
         projection = calibration.projection if calibration else None
         self._projection = np.array(projection, np.float32) if projection else None
+        self._points: dict[TrackKey, tuple[Floats, Floats, tuple[Floats, float]]] = {}
 
     def centre(self, vectors: Floats, camera: str | None) -> Floats:
         """(N, D) to (N, E) unit rows, whose dot products are similarities."""
@@ -63,18 +66,27 @@ class Comparison:
 
     def points(self, visits: Sequence[Visit]) -> tuple[Floats, Floats]:
         """Each visit's centred mean (N, E) and its reliability (N,): zeros for one without vectors."""
-        described = [row for row, visit in enumerate(visits) if visit.weights]
-        offsets = np.zeros(
-            (len(visits), visits[described[0]].vectors.shape[1] if described else 0), np.float32
-        )
-        crops = np.zeros(len(visits), np.float32)
-        for row in described:
-            mean, crops[row] = summary(visits[row])
-            offsets[row] = mean - self._mean(visits[row].camera)
-        return self._project(offsets) if described else offsets, reliability(crops)
+        found = [self._point(visit) for visit in visits]
+        width = max((len(point) for point, _ in found), default=0)
+        points = np.array([point if len(point) else np.zeros(width, np.float32) for point, _ in found])
+        return points, reliability(np.array([crops for _, crops in found], np.float32))
 
     def likeness(self, visits: Sequence[Visit]) -> "Likeness":
-        return Likeness(*self.points(visits), same_camera(visits), self.levels)
+        return Likeness(*self.points(visits), [visit.camera for visit in visits], self.levels)
+
+    def _point(self, visit: Visit) -> tuple[Floats, float]:
+        if not visit.weights:
+            return np.zeros(0, np.float32), 0.0
+        light, kept = self._mean(visit.camera), self._points.get(visit.key)
+        if kept is None or kept[0] is not visit.vectors or kept[1] is not light:
+            if len(self._points) > _MOST_POINTS:
+                self.clear_cache()
+            mean, crops = summary(visit)
+            kept = self._points[visit.key] = visit.vectors, light, (self._project(mean - light), crops)
+        return kept[2]
+
+    def clear_cache(self) -> None:
+        self._points.clear()
 
     def _mean(self, camera: str | None) -> Floats:
         found = None if camera is None else self.means.get((camera,))
@@ -114,12 +126,29 @@ def _tailed(deviations: Floats, knee: float) -> Floats:
 class Likeness:
     """Of N visits in time order."""
 
-    def __init__(self, points: Floats, reliabilities: Floats, one_camera: np.ndarray, levels: Levels) -> None:
+    def __init__(self, points: Floats, reliabilities: Floats, cameras: Sequence[str], levels: Levels) -> None:
         self._levels, self._weights = levels, reliabilities
-        both = np.sqrt(np.outer(reliabilities, reliabilities))
-        same = np.minimum(np.where(one_camera, *levels.same[::-1]) * both, 0.92)
-        different = np.where(one_camera, *levels.different[::-1]) * both
-        self._earlier = np.triu(np.stack([points @ points.T, same, different]), 1).astype(np.float32)
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(cameras))}
+        usual = np.empty((2, len(numbers), len(numbers)), np.float32)
+        usual[0], usual[1] = levels.same[0], levels.different[0]
+        for name, number in numbers.items():
+            usual[:, number, number] = levels.same[1], levels.different[1]
+            for other, level in levels.same_by_pair.get(name, {}).items():
+                if other in numbers:
+                    usual[0, number, numbers[other]] = level
+        rows = np.array([numbers[name] for name in cameras])
+        roots = np.sqrt(reliabilities)
+        # The cosine of each two visits, then what it should be for one person and for two.
+        cosines = np.empty((3, len(rows), len(rows)), np.float32)
+        cosines[0] = points @ points.T
+        cosines[1:] = np.minimum(usual[:, rows[:, None], rows] * (roots[:, None] * roots), 0.92)
+        self._earlier = cosines * (np.arange(len(rows))[:, None] < np.arange(len(rows)))
+
+    def to_first(self) -> Floats:
+        """(N - 1,) the evidence that each other visit is the first one's person."""
+        described = self._weights[0] * self._weights[1:] > 0
+        cosines, same, different = self._earlier[:, 0, 1:]
+        return log_odds(cosines, same, different, self._levels) * described
 
     def log_odds(self, members: Floats) -> Floats:
         """For (G, N) groups, the evidence that each member is the same person as the members before it."""

@@ -30,7 +30,7 @@ class Evidence:
         self, visits: Sequence[Visit], time_s: float, gallery: Gallery, routes: Routes, comparison: Comparison
     ) -> None:
         self.visits, self._time_s, self._gallery, self._routes = visits, time_s, gallery, routes
-        self._likeness = comparison.likeness(visits)
+        self.likeness = comparison.likeness(visits)
         self._steps: dict[tuple[int, int], float] = {}
         self._newcomers: dict[int, float] = {}
         self._absences: dict[int, float] = {}
@@ -47,7 +47,7 @@ class Evidence:
         count = len(self.visits)
         members = np.zeros(len(groups) * count, np.float32)
         members[[place * count + row for place, rows in enumerate(groups) for row in rows]] = 1
-        return self._likeness.log_odds(members.reshape(-1, count))
+        return self.likeness.log_odds(members.reshape(-1, count))
 
     def previous(self, row: int, rows: Rows) -> int | None:
         """Of the group's visits that began before this one, the last to end."""

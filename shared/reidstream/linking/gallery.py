@@ -3,14 +3,13 @@
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
 
 from reidstream.errors import NotFound
 from reidstream.linking.index import Index
 from reidstream.linking.learned import Learned
-from reidstream.linking.records import TrackKey, Visit
+from reidstream.linking.records import TrackKey, Visit, in_time
 
-in_time = attrgetter("start_s", "camera", "track")
+ARRIVALS = 10
 
 
 def clash(first: Visit, second: Visit) -> bool:
@@ -101,6 +100,3 @@ class Gallery:
             del members[place_of(visit, members)]
             if not members:
                 del self.members[visit.identity]
-
-
-ARRIVALS = 10

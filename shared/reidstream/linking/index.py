@@ -1,17 +1,16 @@
 """Every decided visit as a row of arrays, to find the few worth a close look among very many."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from reidstream.arrays import Floats
-from reidstream.linking.records import TrackKey, Visit
+from reidstream.linking.records import TrackKey, Visit, in_time
+from reidstream.linking.routes import Routes
 
 WORDS = 4
 BITS = 64 * WORDS
 NEAR_S = 600.0
-MOST_ROWS = 48
-_UNUSED = 0  # no identity has this number
+MOST_ROWS = 20
+_UNDESCRIBED = BITS * 2 // 5  # without vectors, a visit ranks as a middling likeness
 
 
 def sign_code(centred: Floats) -> bytes:
@@ -42,7 +41,7 @@ class Index:
             self._codes[:, row] = np.frombuffer(visit.code, np.uint64)
         self._spans_s[:, row] = visit.start_s, visit.end_s
         camera = self._cameras.setdefault(visit.camera, len(self._cameras))
-        self._labels[:, row] = visit.identity or _UNUSED, camera, bool(visit.code)
+        self._labels[:, row] = visit.identity or 0, camera, bool(visit.code)
 
     def extend(self, visit: Visit) -> None:
         """The quick way to follow a visit whose end alone has moved."""
@@ -54,34 +53,24 @@ class Index:
             self._visits[row], self._rows[last.key] = last, row
             self.put(last)
 
-    def shortlist(self, visit: Visit, odds_per_cosine: float, neighbours: Mapping[str, float]) -> list[Visit]:
-        """Other identities' visits, likeliest first, by a rough guess at appearance and timing.
-
-        `neighbours` gives each camera's share of people who go on to the visit's camera.
-        """
+    def shortlist(self, visit: Visit, odds_per_cosine: float, routes: Routes) -> list[Visit]:
+        """Other identities' visits that are likely by a rough guess at appearance and timing, in time order."""
         count = len(self._visits)
         identities, cameras, coded = self._labels[:, :count]
         starts_s, ends_s = self._spans_s[:, :count]
-        differing = np.full(count, 0 if visit.code else BITS // 2, np.uint16)
+        differing = np.zeros(count, np.uint16)
         for word, column in zip(np.frombuffer(visit.code, np.uint64), self._codes, strict=False):
             differing += np.bitwise_count(column[:count] ^ word)
+        differing[(coded == 0) | (not visit.code)] = _UNDESCRIBED
         wanted = (ends_s > visit.start_s - NEAR_S) & (starts_s < visit.end_s + NEAR_S)
-        if visit.code and count:
-            so_far = np.bincount(differing[coded > 0], minlength=1).cumsum()
-            wanted |= (differing <= int(so_far.searchsorted(2 * MOST_ROWS))) & (coded > 0)
+        if visit.code:
+            so_far = np.bincount(differing).cumsum()
+            wanted |= differing <= min(int(so_far.searchsorted(4 * MOST_ROWS)), _UNDESCRIBED - 1)
         rows = np.flatnonzero(wanted)
-        rows = rows[(identities[rows] != _UNUSED) & (identities[rows] != (visit.identity or _UNUSED))]
-
-        shares = np.full(len(self._cameras), 0.2 / max(len(self._cameras), 1))
-        for camera, share in neighbours.items():
-            if camera in self._cameras:
-                shares[self._cameras[camera]] += share
-        apart_s = np.maximum(np.maximum(visit.start_s - ends_s[rows], starts_s[rows] - visit.end_s), 0)
-        alike = np.where(coded[rows] * bool(visit.code), 0.5 - differing[rows] / BITS, 0.08)
-        guesses = np.pi * odds_per_cosine * alike + np.log(shares[cameras[rows]] / (apart_s + 10))
-        guesses = guesses.round(3)
+        rows = rows[identities[rows] != (visit.identity or 0)]
         if len(rows) > MOST_ROWS:
-            best = guesses >= np.partition(guesses, -MOST_ROWS)[-MOST_ROWS]
-            rows, guesses = rows[best], guesses[best]
-        found = zip((-guesses).tolist(), (self._visits[row] for row in rows.tolist()), strict=True)
-        return [other for _, other in sorted(found, key=lambda pair: (pair[0], pair[1].order))]
+            since_s, until_s = visit.start_s - ends_s[rows], starts_s[rows] - visit.end_s
+            rates = routes.rough_rates(self._cameras, cameras[rows], visit.camera, since_s, until_s)
+            guesses = (np.log(rates) - np.pi * odds_per_cosine / BITS * differing[rows]).round(3)
+            rows = rows[guesses >= np.partition(guesses, -MOST_ROWS)[-MOST_ROWS]]
+        return sorted((self._visits[row] for row in rows.tolist()), key=in_time)[-2 * MOST_ROWS :]

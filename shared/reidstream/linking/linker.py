@@ -11,10 +11,10 @@ from reidstream.linking.agenda import FIRST_LOOK_S, Agenda
 from reidstream.linking.announcements import Announcements
 from reidstream.linking.calibration import Calibration
 from reidstream.linking.comparison import Comparison
-from reidstream.linking.gallery import Gallery, clash, clashes, in_time
+from reidstream.linking.gallery import Gallery, clash, clashes
 from reidstream.linking.index import sign_code
 from reidstream.linking.learned import Learned
-from reidstream.linking.records import Box, Changes, Decision, DeclaredLink, TrackKey, Visit
+from reidstream.linking.records import Box, Changes, Decision, DeclaredLink, TrackKey, Visit, in_time
 from reidstream.linking.review import Review
 from reidstream.linking.routes import Routes
 from reidstream.linking.views import add_crop, summary

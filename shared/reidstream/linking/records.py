@@ -1,5 +1,6 @@
 """What the linker stores and reports. Stored records outlive releases: add fields, with defaults."""
 
+from operator import attrgetter
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -62,10 +63,9 @@ class Visit(Struct, gc=False):
     def key(self) -> TrackKey:
         return self.camera, self.track
 
-    @property
-    def order(self) -> tuple[float, str, int]:
-        """The one order in which visits are ever taken, so that a restart changes nothing."""
-        return self.start_s, self.camera, self.track
+
+# The one order in which visits are ever taken, so that a restart changes nothing.
+in_time = attrgetter("start_s", "camera", "track")
 
 
 class DeclaredLink(Struct, frozen=True, forbid_unknown_fields=True):

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from reidstream.linking import moves
 from reidstream.linking.comparison import Comparison
 from reidstream.linking.evidence import Evidence, Rows
-from reidstream.linking.gallery import Gallery, in_time, place_of
+from reidstream.linking.gallery import Gallery, place_of
 from reidstream.linking.moves import Group, Move
-from reidstream.linking.records import Origin, Reason, Visit
+from reidstream.linking.records import Origin, Reason, Visit, in_time
 from reidstream.linking.routes import Routes
 
-CANDIDATES = 5
+CANDIDATES = 4
 CONTESTANTS = 2
 WINDOW = 10  # an identity is judged by so many of its visits, the nearest in time
 RELUCTANCE = 0.7  # log odds by which a change must beat what has been announced
-HOPELESS = -5.0
+HOPELESS = -6.0
 
 
 @dataclass(slots=True)
@@ -34,9 +34,7 @@ class Review:
     ) -> None:
         self._visit = visit
         self._own = gallery.members[visit.identity] if visit.identity else [visit]
-        neighbours = routes.feeders(visit.camera)
-        shortlist = gallery.index.shortlist(visit, comparison.slope, neighbours)
-        identities = list(dict.fromkeys(other.identity or 0 for other in shortlist))[:CANDIDATES]
+        identities = _candidates(visit, time_s, gallery, routes, comparison)
         self._others = [gallery.members[identity] for identity in identities]
         self._own_near, *self._near = (_window(group, visit) for group in (self._own, *self._others))
         self._rivals = [moves.rival_of(visit, group) for group in self._near]
@@ -159,6 +157,26 @@ class Review:
         ]
         total = sum(each for _, each in odds)
         return [(option, each / total) for option, each in odds]
+
+
+def _candidates(
+    visit: Visit, time_s: float, gallery: Gallery, routes: Routes, comparison: Comparison
+) -> list[int]:
+    """The other identities with a visit that could go with this one, the likeliest first."""
+    if not (shortlist := gallery.index.shortlist(visit, comparison.slope, routes)):
+        return []
+    evidence = Evidence([visit, *shortlist], time_s, gallery, routes, comparison)
+    best: dict[int, float] = {}
+    for row, (other, looks) in enumerate(
+        zip(shortlist, evidence.likeness.to_first().tolist(), strict=True), 1
+    ):
+        if looks > 2 * HOPELESS:
+            odds = looks + (
+                evidence.step(row, 0) if other.start_s <= visit.start_s else evidence.step(0, row)
+            )
+            best[other.identity or 0] = max(odds, best.get(other.identity or 0, odds))
+    ranked = sorted(best, key=lambda identity: -best[identity])[:CANDIDATES]
+    return [identity for identity in ranked if best[identity] > HOPELESS]
 
 
 def _window(group: Group, visit: Visit) -> Group:

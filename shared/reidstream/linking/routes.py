@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from reidstream.arrays import Floats
+from reidstream.arrays import Floats, Ints
 from reidstream.linking.learned import Learned
 from reidstream.linking.records import DeclaredLink, HandOver, Origin
 
@@ -37,6 +37,8 @@ def _after(heights: Floats) -> Floats:
 
 
 _KERNELS = np.stack([_bell(_CENTRES[:, None], width).T for width in (0.1, 0.45)], axis=1).astype(np.float32)
+_MIDDLING = _bell(_CENTRES[:, None], 0.25).astype(np.float32)
+_MOST_FEEDERS = 8
 _ANY_TIME = _after(np.ones(_BINS))
 # Shares of those who leave a camera, by transit: to any other camera, and back to the same.
 _PRIORS = (
@@ -124,12 +126,26 @@ class Routes:
         visits = self._visits[camera]
         return max((visits - sum(self._arriving[camera].values()) + 2) / (visits + 4), 0.02)
 
-    def feeders(self, target: str) -> dict[str, float]:
-        """For each camera known to lead to `target`, the share of its people who go there."""
-        return {
-            source: total / (self._visits[source] + PAIR_PRIOR)
-            for source, total in self._arriving[target].items()
-        }
+    def rough_rates(
+        self, numbers: Mapping[str, int], sources: Ints, target: str, since_s: Floats, until_s: Floats
+    ) -> Floats:
+        """A quick `log_rate`, without the log, for many visits in numbered cameras.
+
+        They ended `since_s` before a visit to `target` began, and began `until_s` after it ended.
+        """
+        feeders = sorted((-total, name) for name, total in self._arriving[target].items() if name in numbers)
+        feeders = feeders[:_MOST_FEEDERS]
+        places = np.zeros(len(numbers), np.intp)
+        places[[numbers[name] for _, name in feeders]] = range(1, len(feeders) + 1)
+        shares = [self._pairs[name, target] / (self._visits[name] + PAIR_PRIOR) for _, name in feeders]
+        table = np.array([_empty(), *shares]) @ _MIDDLING
+        bins = np.clip(np.rint(np.arcsinh(since_s / _LINEAR_S) / _STEP).astype(np.intp) + _ZERO, 0, _BINS - 1)
+        learned = table[places[sources], bins] / (_STEP * np.hypot(since_s, _LINEAR_S))
+        apart_s = np.maximum(np.maximum(since_s, until_s), 0)
+        rates: Floats = learned + np.where(sources == numbers.get(target), 0.03, 0.06 / len(numbers)) / (
+            apart_s + 5
+        )
+        return rates
 
     def hand_overs(self) -> list[HandOver]:
         found = []

@@ -1,0 +1,25 @@
+"""Ways to take one idea out of the linker. The product has no such switches, so these patch it."""
+
+from unittest.mock import patch
+
+from reidstream.linking import moves
+from reidstream.linking.adaptation import Adaptation
+from reidstream.linking.agenda import Agenda
+from reidstream.linking.comparison import prior_levels
+from reidstream.linking.routes import Routes
+
+
+def _only_while_open(agenda, visit, time_s, certainty, postpone=Agenda.postpone):
+    if not visit.ended:
+        postpone(agenda, visit, time_s, certainty)
+
+
+IDEAS = {
+    "camera means": lambda: patch.object(Adaptation, "_fit_mean", lambda *_: None),
+    "the site's own cosines": lambda: patch.object(
+        Adaptation, "_fit_levels", lambda self, _: prior_levels(self._comparison.calibration)
+    ),
+    "learned routes": lambda: patch.multiple(Routes, count=lambda *_: None, count_visit=lambda *_: None),
+    "joint assignment": lambda: patch.object(moves, "CONTESTED", ()),
+    "looks after a track's end": lambda: patch.object(Agenda, "postpone", _only_while_open),
+}
