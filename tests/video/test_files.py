@@ -7,7 +7,7 @@ import pytest
 
 from reidstream.video import decoder
 from reidstream.video.pictures import decode_picture
-from reidstream.video.reader import read_frames
+from reidstream.video.reader import SourceError, read_frames
 from reidstream.video.source import Source
 from tests.video.clips import PATCH, full_decode, make_clip, number_in, numbered, read
 
@@ -166,3 +166,8 @@ def test_wisenet_frames_are_those_of_a_full_decode(site_data):
     found = {each.number: zlib.crc32(each.plane(0, 640)) for each in read_frames(Source("cam2", str(path)))}
     assert found == {number: expected[number - 1] for number in found}
     assert max(found) == len(expected)
+
+
+def test_unknown_hardware_decoder_is_refused_with_the_choices(tmp_path):
+    with pytest.raises(SourceError, match=r"Unknown hardware decoder 'abacus'\. Use "):
+        read(make_clip(tmp_path / "clip.mp4", 1), hardware="abacus")

@@ -24,7 +24,7 @@ def test_pictures_are_read_in_the_order_of_their_numbers(tmp_path, pattern):
 @pytest.mark.parametrize("given", ["", "img1"])
 def test_motchallenge_sequence_has_its_own_rate(tmp_path, given):
     fill(tmp_path / "img1", 23)
-    (tmp_path / "seqinfo.ini").write_bytes(b"\xef\xbb\xbf[Sequence]\r\nframeRate = 25\r\n")
+    (tmp_path / "seqinfo.ini").write_bytes(b"\xef\xbb\xbf[Sequence]\r\n;frameRate=7\r\nframeRate = 25,0\r\n")
     assert read(tmp_path / given)[0] == [(n, (n - 1) / 25, n) for n in (1, 6, 11, 16, 21, 23)]
     assert probe(Source("door", str(tmp_path / given))).duration_s == 23 / 25
 

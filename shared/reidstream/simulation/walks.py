@@ -115,4 +115,4 @@ def _progress(length_m: float, speed_m_s: float, random: np.random.Generator) ->
         pause = np.r_[ease, np.zeros(int(random.uniform(1.5, 4.0) / _STEP_S)), ease[::-1]]
         at = int(len(speeds) * random.uniform(0.3, 0.7))
         speeds = np.r_[speeds[:at], pause, speeds[at + len(ease) :]]
-    return speeds.cumsum() * _STEP_S
+    return np.cumsum(speeds * _STEP_S)

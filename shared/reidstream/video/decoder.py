@@ -1,6 +1,7 @@
 """Packets to numbered, timed frames, decoding no more of them than the analysed rate needs."""
 
 import heapq
+import math
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -63,6 +64,8 @@ class Decoder:
         self._key_order = 0
         self._skipped: list[tuple[int, int]] = []  # heap of places
         self._stamps: list[tuple[int, float]] = []  # heap of (group, seconds), one for each frame to come
+        self._last_stamp_s = -math.inf
+        self._stamps_in_display_order = False  # proved once they step back; AVI's never do
         self._sound_from_group = 1  # after damage, all is decoded until a key frame comes out whole
         self._sound = False
         self._sent_s = 0.0
@@ -115,6 +118,8 @@ class Decoder:
                 return
         if stamp_s is not None and not packet.is_discard:
             heapq.heappush(self._stamps, (self._group, stamp_s))
+            self._stamps_in_display_order |= stamp_s < self._last_stamp_s and not packet.is_keyframe
+            self._last_stamp_s = stamp_s
         yield from map(self._place, frames)
 
     def _seconds(self, ticks: int | None) -> float | None:
@@ -148,7 +153,10 @@ class Decoder:
             passed += 1
             self._next_stamp(heapq.heappop(self._skipped)[0])
         self.number += passed
-        self.time_s = self._timeline.advance(self._next_stamp(group), passed)
+        stamp_s = self._next_stamp(group)
+        if frame.pts is not None and (self._stamps_in_display_order or not self._codec.has_b_frames):
+            stamp_s = self._seconds(frame.pts)
+        self.time_s = self._timeline.advance(stamp_s, passed)
         return TimedFrame(self.number, self.time_s, frame)
 
     def _next_stamp(self, group: int) -> float | None:

@@ -53,7 +53,8 @@ def _declared_rate(folder: Path) -> float:
     file = folder / "seqinfo.ini"
     if not file.is_file():
         return DEFAULT_RATE_HZ
-    found = re.search(rb"(?i)frameRate\s*=\s*(\d+\.?\d*)", file.read_bytes())
-    if not found or not float(found[1]):
+    found = re.search(rb"(?im)^[^;#\w]*frameRate\s*[=:]\W*(\d+[.,]?\d*)", file.read_bytes())
+    rate_hz = float(found[1].replace(b",", b".")) if found else 0
+    if not rate_hz:
         raise ReidstreamError(f"{file} needs a line such as frameRate=25, in UTF-8.")
-    return float(found[1])
+    return rate_hz
