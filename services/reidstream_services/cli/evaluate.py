@@ -69,17 +69,13 @@ def explain(
 
 
 def _detector_figures(flags: dict[str, Any], data: Path) -> dict[str, float]:
-    import numpy as np
-
     from reidstream.config import load_settings
     from reidstream.detection import load_detector
-    from reidstream.evaluation.average_precision import average_precision
-    from reidstream.evaluation.boxed_pictures import read_boxed_pictures
+    from reidstream.evaluation.boxed_pictures import read_boxed_pictures, score_detector
 
     settings, pictures = load_settings(flags), read_boxed_pictures([data])
     detector = load_detector(settings.detector, device=settings.device, threads=settings.threads)
-    found = (detector.detect(picture.picture_rgb, np.zeros((0, 4))) for picture in pictures)
-    return {"AP50": round(average_precision([picture.truth for picture in pictures], found), 1)}
+    return {"AP50": round(score_detector(detector, pictures), 1)}
 
 
 COMMANDS = [eval, explain]

@@ -1,0 +1,75 @@
+"""Detectors as ONNX files that `load_detector` runs."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+
+from reidstream.arrays import Pixels
+from reidstream.detection.classes import COCO_IDS
+from reidstream.detection.network import fit_to_budget
+from reidstream.evaluation.boxed_pictures import BoxedPicture, read_boxed_pictures
+from reidstream.training.detector.detr import Detr
+from reidstream.training.detector.network import PersonNetwork
+from reidstream.training.export import FromPixels, export_onnx
+from reidstream.training.weights import read_weights
+
+PIXELS = 96 * 1024
+DETR_PIXELS = 640 * 384
+RANGE_SAMPLES = 48
+
+
+def export_detector(checkpoint: Path, out: Path, data: Sequence[Path], int8: bool) -> None:
+    """For 8 bits, the pictures in `data` set the ranges."""
+    network = PersonNetwork()
+    network.load_state_dict(read_weights(checkpoint)["weights"])
+    export_network(network, out, read_boxed_pictures(data) if int8 else ())
+
+
+def export_network(network: PersonNetwork, out: Path, typical: Sequence[BoxedPicture]) -> None:
+    """In 8 bits, unless there are no `typical` pictures."""
+    chosen = typical[:: len(typical) // RANGE_SAMPLES + 1]
+    samples_rgb = [fit_to_budget(picture.picture_rgb, PIXELS) for picture in chosen]
+    _export(network, out, ["person"], PIXELS, samples_rgb, ("/answer", "network/Add"))
+
+
+def convert_detr(out: Path) -> None:
+    """The published DETR, its backbone in 8 bits."""
+    transformer = ("input_projection", "encoder", "decoder", "class_", "bbox_", "network/Add", "network/Relu")
+    _export(Detr(), out, COCO_IDS, DETR_PIXELS, list(_dead_leaves(16)), transformer)
+
+
+def _export(
+    network: nn.Module,
+    out: Path,
+    classes: Sequence[str],
+    pixels: int,
+    samples_rgb: Sequence[Pixels],
+    kept_in_float: Sequence[str],
+) -> None:
+    export_onnx(
+        FromPixels(network),
+        torch.zeros(1, 224, 384, 3, dtype=torch.uint8),
+        out,
+        {"kind": "detector", "classes": json.dumps(list(classes)), "pixels": str(pixels)},
+        outputs=("boxes", "scores"),
+        free_axes=(1, 2),
+        samples=[sample[None] for sample in samples_rgb] or None,
+        kept_in_float=kept_in_float,
+    )
+
+
+def _dead_leaves(count: int) -> Iterator[Pixels]:
+    """Heaps of coloured discs have the statistics of photographs, and need no download."""
+    random = np.random.default_rng(0)
+    for _ in range(count):
+        picture = np.zeros((256, 384, 3), np.uint8)
+        for radius in np.sort(np.minimum(2 / random.random(1500) ** 0.7, 200))[::-1]:
+            colour = np.clip(random.uniform(0, 255) + random.normal(0, 40, 3), 0, 255)
+            centre = random.integers((384, 256))
+            cv2.circle(picture, centre.tolist(), int(radius), colour.tolist(), -1, cv2.LINE_AA)
+        yield picture

@@ -1,0 +1,73 @@
+"""Train the person detector."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from reidstream.errors import ReidstreamError
+from reidstream.evaluation.boxed_pictures import BoxedPicture, read_boxed_pictures
+from reidstream.training.detector.atlas import Atlas
+from reidstream.training.detector.degrade import degrade
+from reidstream.training.detector.detr import Detr
+from reidstream.training.detector.imitation import Imitation
+from reidstream.training.detector.loss import detection_loss
+from reidstream.training.detector.mosaic import draw_mosaics
+from reidstream.training.detector.network import PersonNetwork
+from reidstream.training.export import Normalise
+from reidstream.training.loop import Run, fit
+from reidstream.training.weights import read_weights
+
+IMITATION_WEIGHT = 3.0
+
+
+def train_detector(
+    data: Sequence[Path], run: Run, pretrained: str | None, teacher: Path | None = None, batch: int = 64
+) -> None:
+    """`pretrained` is a timm ResNet-18, a checkpoint or `none`; `teacher` is `detr-r50` or its weights."""
+    device = run.start()
+    network = PersonNetwork()
+    if pretrained != "none":
+        _start_from(pretrained or "timm/resnet18.a1_in1k", network)
+    imitation = Imitation(Detr(None if str(teacher) == "detr-r50" else teacher), device) if teacher else None
+    fit_detector(network, read_boxed_pictures(data), run, batch, imitation)
+
+
+def _start_from(source: str, network: PersonNetwork) -> None:
+    weights = read_weights(source)
+    try:
+        if weights.get("kind") == "detector":
+            network.load_state_dict(weights["weights"])
+        else:
+            network.load_backbone(weights)
+    except (KeyError, RuntimeError):
+        raise ReidstreamError(f"{source}: neither a timm ResNet-18 nor a detector's checkpoint") from None
+
+
+def fit_detector(
+    network: PersonNetwork,
+    pictures: Sequence[BoxedPicture],
+    run: Run,
+    batch: int,
+    imitation: Imitation | None = None,
+) -> None:
+    device = torch.device(run.device)
+    whole = [picture for picture in pictures if picture.mask is None]
+    masked = [picture for picture in pictures if picture.mask is not None]
+    if not whole:
+        raise ReidstreamError("every picture has a mask: add some whole pictures to paste them on")
+    scenes, cut_outs = Atlas(whole, device), Atlas(masked, device) if masked else None
+    normalise = Normalise()
+    model = nn.ModuleList([normalise, network, imitation or nn.Identity()])
+    model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def next_loss() -> Tensor:
+        with torch.autocast(device.type, enabled=False):
+            clean, truth = draw_mosaics(scenes, cut_outs, batch)
+            images = degrade(clean).contiguous(memory_format=torch.channels_last)
+        stages = network.backbone(normalise(images))
+        loss = detection_loss(*network.guess(stages), truth)
+        return loss + IMITATION_WEIGHT * imitation(stages, normalise(clean)) if imitation else loss
+
+    fit(model, next_loss, run, {"kind": "detector"}, replayable=True, kept=network)
