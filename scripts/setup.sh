@@ -51,3 +51,6 @@ ensure_installed() { # what to call it, pip's arguments...
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@" >&2
   echo "$wanted" >"$stamp"
 }
+
+# An editable install has no bytecode, and where Python may not write any, each process would compile anew.
+compile_project() { "$venv/bin/python" -m compileall -q "$root/shared" "$root/services"; }

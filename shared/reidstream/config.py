@@ -1,5 +1,6 @@
 """A site's settings: flags first, then `REIDSTREAM_*` variables, then one TOML file."""
 
+import json
 import os
 import re
 import tomllib
@@ -31,7 +32,7 @@ class CameraSettings(Struct, frozen=True, forbid_unknown_fields=True):
     rate_hz: Rate | None = None
     frame_size: Side | None = None
     ignore: list[Polygon] = []
-    start: datetime | float | None = None
+    start: datetime | Annotated[float, Meta(ge=0, le=1e9)] | None = None
     calibration: str | None = None
     moving: bool = False
 
@@ -98,7 +99,7 @@ def load_settings(flags: Mapping[str, Any], *, with_cameras: bool = False) -> Se
 def as_environment(flags: Mapping[str, Any]) -> dict[str, str]:
     """The same flags for a child process, where the process list does not show them."""
     return {
-        PREFIX + name.upper(): "\n".join(value) if isinstance(value, list) else str(value)
+        PREFIX + name.upper(): json.dumps(value) if isinstance(value, list) else str(value)
         for name, value in flags.items()
         if value is not None
     }
@@ -122,7 +123,7 @@ def _variables(spoken_for: set[str]) -> dict[str, Any]:
         if variable.startswith(PREFIX) and value:
             _refuse_unknown([plain], names, "environment")
             value = value if plain == variable else _read(value).strip()
-            found[names[plain]] = value.splitlines() if names[plain] == "sources" else value
+            found[names[plain]] = json.loads(value) if names[plain] == "sources" else value
     return found
 
 

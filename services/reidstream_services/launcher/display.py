@@ -8,7 +8,9 @@ from itertools import groupby
 from reidstream.bus.status import CameraStatus, SiteStatus
 from reidstream.results import Track
 
+START_S = 60.0
 PLAIN_EVERY_S = 5.0
+PLAIN_LIVE_EVERY_S = 60.0
 MOST_CAMERAS = 20
 MOST_PEOPLE = 40
 MOST_STOPS = 8
@@ -19,7 +21,7 @@ class Display:
 
     def __init__(self) -> None:
         self._live = None
-        self._due = time.monotonic() + 1
+        self._due = self._began = time.monotonic()
         if sys.stderr.isatty():
             from rich.console import Console
             from rich.live import Live
@@ -36,8 +38,11 @@ class Display:
         cameras, people = status.cameras[:MOST_CAMERAS], _count(status.identities)
         self._due = time.monotonic() + (0.25 if self._live else PLAIN_EVERY_S)
         if self._live is None:
-            if any(camera.live or camera.state == "finished" for camera in cameras):
-                self._due += 0 if any(0 < (camera.progress or 0) < 1 for camera in cameras) else 55
+            if all(camera.state == "waiting" for camera in cameras) and self._due - self._began < START_S:
+                self._due -= PLAIN_EVERY_S - 0.5  # a refusal by a worker should stand alone
+                return None
+            if all(camera.live or camera.state == "finished" for camera in cameras):
+                self._due += PLAIN_LIVE_EVERY_S - PLAIN_EVERY_S
             return self.say("; ".join([*(f"{one.name} {_state(one)}" for one in cameras), people]))
         from rich.progress_bar import ProgressBar
         from rich.table import Table

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from reidstream.bus import gallery
-from reidstream.bus.cameras import Tracked
+from reidstream.bus.cameras import Linked, Tracked
 from reidstream.bus.card import EmbedderCard, claim_card, read_card
 from reidstream.bus.site import FORMAT, Site
 from reidstream.bus.step import Step
@@ -19,6 +19,7 @@ from reidstream.codec import decode, encode
 from reidstream.errors import ReidstreamError
 from reidstream.events import EventId
 from reidstream.linking.records import Visit
+from reidstream.messages import Stamp
 
 _HEADER = "site.msgpack"
 _PAGE = 1000
@@ -67,7 +68,7 @@ def back_up(site: Site, path: Path) -> int:
 
 def restore(site: Site, path: Path) -> int:
     """Into a site that has never run. Retention starts anew. Returns the number of identities."""
-    header, members, last_tracks = _read_whole(path)
+    header, members, latest = _read_whole(path)
     site.check()
     with Worker(site, "linker") as worker:
         if last_event_id(site) != "0-0":
@@ -79,8 +80,10 @@ def restore(site: Site, path: Path) -> int:
         step = Step(worker)
         writer = gallery.GalleryWriter(step)
         writer.save_learned(dict(header.learned))
-        for camera, last_track in last_tracks.items():
-            step.write("HSET", site.keys.tracked, camera, encode(Tracked(last_track=last_track)))
+        for camera, (track, time_s) in latest.items():  # what comes next is numbered and timed after these
+            stamp = Stamp(camera, 0, 0, False, time_s, 0, (0, 0))
+            step.write("HSET", site.keys.tracked, camera, encode(Tracked(last_track=track)))
+            step.write("HSET", site.keys.linked, camera, encode(Linked(stamp, ended=True)))
         for page in _pages(path):
             for saved in page:
                 saved.visit.ended = True
@@ -103,24 +106,25 @@ def restore(site: Site, path: Path) -> int:
     return len(members)
 
 
-def _read_whole(path: Path) -> tuple[Header, dict[int, list[Visit]], dict[str, int]]:
-    """Finds any damage before a first write. Gives each identity's visits and each camera's last track."""
+def _read_whole(path: Path) -> tuple[Header, dict[int, list[Visit]], dict[str, tuple[int, float]]]:
+    """Finds any damage first. Gives each identity's visits, and each camera's last track and time."""
     members: dict[int, list[Visit]] = {}
-    last_tracks: dict[str, int] = {}
+    latest: dict[str, tuple[int, float]] = {}
     try:
         with zipfile.ZipFile(path) as archive:
             header = decode(archive.read(_HEADER), Header)
         if header.format != FORMAT:
             raise ReidstreamError(f"{path} is in format {header.format}, not {FORMAT}. Upgrade reidstream.")
         for visit in (saved.visit for page in _pages(path) for saved in page):
-            last_tracks[visit.camera] = max(visit.track, last_tracks.get(visit.camera, 0))
+            track, time_s = latest.get(visit.camera, (0, 0.0))
+            latest[visit.camera] = max(track, visit.track), max(time_s, visit.end_s)
             if visit.identity is not None:
                 members.setdefault(visit.identity, []).append(visit)
     except OSError as error:
         raise ReidstreamError(f"cannot read {path}: {error.strerror}.") from None
     except (zipfile.BadZipFile, KeyError, EOFError, msgspec.DecodeError) as error:
         raise ReidstreamError(f"{path} is not a whole backup ({error}).") from None
-    return header, members, last_tracks
+    return header, members, latest
 
 
 def _pages(path: Path) -> Iterator[list[SavedVisit]]:

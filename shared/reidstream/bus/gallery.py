@@ -6,6 +6,7 @@ from typing import Any
 from reidstream.bus.site import Site
 from reidstream.bus.step import Step
 from reidstream.codec import decode, encode
+from reidstream.linking.learned import APPEARANCE
 from reidstream.linking.records import TrackKey, Visit
 
 EVENT_FIELD = "event:"  # a visit lists its events, so that `forget` need not search for them
@@ -41,7 +42,7 @@ def read_visits(site: Site, tracks: Sequence[TrackKey]) -> Iterator[Visit]:
 
 
 def read_learned(site: Site) -> dict[str, bytes]:
-    return site.redis.hash(site.keys.learned)
+    return site.redis.hash(site.keys.learned) | site.redis.hash(site.keys.appearance)
 
 
 def listed_identities(site: Site) -> list[int]:
@@ -100,15 +101,18 @@ class GalleryWriter:
         self._step.keep(self._keys.identity(identity))
 
     def save_learned(self, learned: dict[str, bytes | None]) -> None:
+        """A camera's mean vector expires with the visits: where there are two people, it is those people."""
         for name, record in learned.items():
+            key = self._keys.appearance if name.startswith(APPEARANCE) else self._keys.learned
             if record is None:
-                self._step.write("HDEL", self._keys.learned, name)
+                self._step.write("HDEL", key, name)
             else:
-                self._step.write("HSET", self._keys.learned, name, record)
+                self._step.write("HSET", key, name, record)
+            self._step.keep(self._keys.appearance)
 
     def index(self, written_ms: int) -> None:
         """Last in each step: note when the visits were written, which starts their retention anew."""
         for key in self._touched:
             self._step.write("ZADD", self._keys.visits, written_ms, track_member(key))
-            self._step.keep(self._keys.visit(*key), self._keys.visits)
+            self._step.keep(self._keys.visit(*key), self._keys.visits, self._keys.appearance)
         self._touched.clear()

@@ -23,6 +23,7 @@ class Keys:
         self.tracked = prefix + "tracked"
         self.linked = prefix + "linked"
         self.learned = prefix + "learned"
+        self.appearance = prefix + "appearance"
         self.visits = prefix + "visits"
         self.identities = prefix + "identities"
         self.recent = prefix + "recent"

@@ -30,6 +30,8 @@ class Server:
     def __init__(self, url: str, password: str | None = None) -> None:
         try:
             parts = urlsplit(url)
+            if "@" in parts.path + parts.query + parts.fragment and parts.scheme != "unix":
+                raise ValueError  # part of the password would pass for the host
             self.address = f"{parts.scheme}://{parts.hostname or ''}"
             self.address += f":{parts.port}" if parts.port else parts.path if parts.scheme == "unix" else ""
             self._pool = redis.ConnectionPool.from_url(
