@@ -111,7 +111,7 @@ class Adaptation:
             )
         expected = [level + offset * (1 - level) for level, offset in zip(prior.same, different, strict=True)]
         same, by_pair, same_deviation = _fit_pairs(seen, expected, prior.same_deviation)
-        return Levels(same, different, same_deviation, deviation, by_pair)
+        return Levels(same, different, same_deviation, deviation, prior.tail, by_pair)
 
     def _set_changes(self, name: tuple[str, ...], count: int) -> None:
         self._changes[name] = count

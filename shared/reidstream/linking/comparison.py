@@ -1,6 +1,5 @@
 """Compare appearances: take out each camera's light, then turn cosines into odds."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,7 +12,7 @@ from reidstream.linking.records import TrackKey, Visit
 from reidstream.linking.views import summary
 
 CROP_NOISE = 0.25  # the share of one crop's centred vector that averaging over its visit removes
-KNEE0 = 1.5
+KNEE0 = 1.0
 KNEE1 = 1.5
 TEMPER = 1.0
 GROW = 0.5
@@ -27,15 +26,22 @@ class Levels(Struct, frozen=True):
     different: tuple[float, float]
     same_deviation: float
     different_deviation: float
+    tail: float
     same_by_pair: dict[str, dict[str, float]] = {}  # where two cameras' own links say otherwise; both ways
 
 
 def prior_levels(calibration: Calibration | None) -> Levels:
     if calibration is None:
-        return Levels((0.45, 0.6), (0.0, 0.0), 0.18, 0.16)
+        return Levels((0.45, 0.6), (0.0, 0.0), 0.18, 0.16, 2.0)
     across = calibration.same_mean
     within = calibration.same_camera_mean or across + 0.3 * (1 - across)
-    return Levels((across, within), (0.0, 0.0), calibration.same_deviation, calibration.different_deviation)
+    return Levels(
+        (across, within),
+        (0.0, 0.0),
+        calibration.same_deviation,
+        calibration.different_deviation,
+        calibration.tail,
+    )
 
 
 class Comparison:
@@ -62,7 +68,7 @@ class Comparison:
     @property
     def slope(self) -> float:
         """Roughly, log odds per unit of cosine."""
-        return KNEE0 / self.levels.different_deviation + KNEE1 / self.levels.same_deviation
+        return self.levels.tail / self.levels.different_deviation + KNEE1 / self.levels.same_deviation
 
     def points(self, visits: Sequence[Visit]) -> tuple[Floats, Floats]:
         """Each visit's centred mean (N, E) and its reliability (N,): zeros for one without vectors."""
@@ -114,7 +120,11 @@ def log_odds(cosines: Floats, same: Floats | float, different: Floats | float, l
     deviation = levels.different_deviation * gain**GROW
     above = np.maximum((cosines - different) / deviation, 0)
     below = np.maximum((same - cosines) / levels.same_deviation, 0)
-    odds: Floats = _tailed(above, KNEE0) - _tailed(below, KNEE1) + np.log(deviation / levels.same_deviation)
+    odds: Floats = (
+        _tailed(above, KNEE0 * levels.tail)
+        - _tailed(below, KNEE1)
+        + np.log(deviation / levels.same_deviation)
+    )
     return TEMPER * odds
 
 

@@ -12,27 +12,28 @@ from typing import TypeAlias
 import numpy as np
 
 from reidstream.arrays import Floats
-from reidstream.linking.comparison import Comparison
-from reidstream.linking.gallery import Gallery
+from reidstream.linking.knowledge import Knowledge
 from reidstream.linking.records import Visit
-from reidstream.linking.routes import Routes
+from reidstream.linking.routes import LONG_S
 
 Rows: TypeAlias = tuple[int, ...]  # places in `Evidence.visits`, ascending
 
 CLASH = -1000.0
+IMPOSSIBLE = -100.0
 CAUTION = 0.0
+PLACES_FROM = -4.0  # below these odds a hand-over is no usual one, and its places say little
 
 
 class Evidence:
     """About a few dozen visits, in time order, at one moment."""
 
-    def __init__(
-        self, visits: Sequence[Visit], time_s: float, gallery: Gallery, routes: Routes, comparison: Comparison
-    ) -> None:
-        self.visits, self._time_s, self._gallery, self._routes = visits, time_s, gallery, routes
+    def __init__(self, visits: Sequence[Visit], time_s: float, known: Knowledge) -> None:
+        self.visits, self._time_s = visits, time_s
+        self._gallery, comparison, self._routes, self._places = known
         self.likeness = comparison.likeness(visits)
         self._steps: dict[tuple[int, int], float] = {}
-        self._newcomers: dict[int, float] = {}
+        self._newcomers: dict[int, tuple[float, float]] = {}
+        self._returning = self._routes.returning_share() / max(len(self._gallery.members), 1)
         self._absences: dict[int, float] = {}
         self.scores: dict[Rows, float] = {}
 
@@ -59,12 +60,21 @@ class Evidence:
             return known
         source, target = self.visits[previous], self.visits[row]
         if row not in self._newcomers:
-            rate = self._gallery.arrival_rate(target, self._time_s) * self._routes.newcomer_share(
-                target.camera
+            self._newcomers[row] = (
+                self._gallery.arrival_rate(target, self._time_s),
+                self._routes.newcomer_share(target.camera),
             )
-            self._newcomers[row] = math.log(rate) + CAUTION
-        odds = self._routes.log_rate(source.camera, target.camera, target.start_s - source.end_s)
-        odds = self._steps[previous, row] = odds - self._newcomers[row]
+        arrivals, new = self._newcomers[row]
+        transit_s = target.start_s - source.end_s
+        if self._routes.forbids(source.camera, target.camera, transit_s):
+            return IMPOSSIBLE
+        chance = self._routes.rate(source.camera, target.camera, transit_s) / arrivals
+        # After a long absence the time says nothing: whoever arrives may be any of the people known.
+        chance += self._returning * (transit_s / (transit_s + LONG_S / 3)) ** 2 if transit_s > 0 else 0
+        odds = math.log(chance / new) - CAUTION
+        if odds > PLACES_FROM:
+            odds += self._places.log_odds(source, target)
+        self._steps[previous, row] = odds
         return odds
 
     def absence(self, row: int) -> float:

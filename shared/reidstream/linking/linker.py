@@ -13,7 +13,9 @@ from reidstream.linking.calibration import Calibration
 from reidstream.linking.comparison import Comparison
 from reidstream.linking.gallery import Gallery, clash, clashes
 from reidstream.linking.index import sign_code
+from reidstream.linking.knowledge import Knowledge
 from reidstream.linking.learned import Learned
+from reidstream.linking.places import Places
 from reidstream.linking.records import Box, Changes, Decision, DeclaredLink, TrackKey, Visit, in_time
 from reidstream.linking.review import Review
 from reidstream.linking.routes import Routes
@@ -40,6 +42,8 @@ class Linker:
         self._routes = Routes(self._learned, links)
         self._comparison = Comparison(calibration, learned)
         self._adaptation = Adaptation(self._comparison, self._gallery, self._learned)
+        self._places = Places(self._learned)
+        self._known = Knowledge(self._gallery, self._comparison, self._routes, self._places)
         self._unstored = set(self._learned.read_one("unstored", list[TrackKey]) or ())
 
     def observe(self, camera: str, points: TrackPoints) -> None:
@@ -121,7 +125,7 @@ class Linker:
     def forget(self, identity: int) -> list[Decision]:
         visits = self._gallery.existing(identity)
         for visit in visits:
-            self._routes.count(visit.origins, visit.camera, -1)
+            self._unlearn(visit)
         self._drop(visits)
         self._adaptation.refit()
         return [Decision("identity.forgotten", identity=identity, retired=(identity,))]
@@ -167,20 +171,25 @@ class Linker:
             visit.code = sign_code(self._comparison.centre(summary(visit)[0][None], visit.camera)[0])
         if visit.identity is None:
             self._routes.count_visit(visit.camera)
-        self._routes.count(visit.origins, visit.camera, -1)  # a link must not vouch for itself
-        review = Review(visit, time_s, self._gallery, self._routes, self._comparison)
+        self._unlearn(visit)  # a link must not vouch for itself
+        review = Review(visit, time_s, self._known)
         groups = review.regrouping() or ([[visit]] if visit.identity is None else [])
         for member, reason in review.reasons():
             member.reason = reason
             self._gallery.save(member)
         visit.origins = review.origins()
         self._routes.count(visit.origins, visit.camera)
+        self._places.learn(visit, self._gallery.visits)
         announcements.regroup(groups)
         self._gallery.index.put(visit)
         self._adaptation.note_change(visit.camera)
         if due_s is not None:
             self._agenda.postpone(visit, due_s, review.certainty())
         return [group[0] for group in groups[2:]]
+
+    def _unlearn(self, visit: Visit) -> None:
+        self._routes.count(visit.origins, visit.camera, -1)
+        self._places.unlearn(visit)
 
     def _pin(self, visits: Iterable[Visit], identity: int) -> None:
         for visit in visits:

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reidstream.linking import moves
-from reidstream.linking.comparison import Comparison
 from reidstream.linking.evidence import Evidence, Rows
-from reidstream.linking.gallery import Gallery, place_of
+from reidstream.linking.gallery import place_of
+from reidstream.linking.knowledge import Knowledge
 from reidstream.linking.moves import Group, Move
 from reidstream.linking.records import Origin, Reason, Visit, in_time
-from reidstream.linking.routes import Routes
 
 CANDIDATES = 4
 CONTESTANTS = 2
@@ -29,19 +28,17 @@ class _Option:
 
 
 class Review:
-    def __init__(
-        self, visit: Visit, time_s: float, gallery: Gallery, routes: Routes, comparison: Comparison
-    ) -> None:
+    def __init__(self, visit: Visit, time_s: float, known: Knowledge) -> None:
         self._visit = visit
-        self._own = gallery.members[visit.identity] if visit.identity else [visit]
-        identities = _candidates(visit, time_s, gallery, routes, comparison)
-        self._others = [gallery.members[identity] for identity in identities]
+        self._own = known.gallery.members[visit.identity] if visit.identity else [visit]
+        identities = _candidates(visit, time_s, known)
+        self._others = [known.gallery.members[identity] for identity in identities]
         self._own_near, *self._near = (_window(group, visit) for group in (self._own, *self._others))
         self._rivals = [moves.rival_of(visit, group) for group in self._near]
         visits = sorted((other for group in (self._own_near, *self._near) for other in group), key=in_time)
         self._rows = {id(other): row for row, other in enumerate(visits)}
         self._row = self._rows[id(visit)]
-        self._evidence = Evidence(visits, time_s, gallery, routes, comparison)
+        self._evidence = Evidence(visits, time_s, known)
         self._standing = [self._as_rows(group) for group in (self._own_near, *self._near)]
         self._options: dict[frozenset[Rows], _Option] = {}
 
@@ -159,13 +156,11 @@ class Review:
         return [(option, each / total) for option, each in odds]
 
 
-def _candidates(
-    visit: Visit, time_s: float, gallery: Gallery, routes: Routes, comparison: Comparison
-) -> list[int]:
+def _candidates(visit: Visit, time_s: float, known: Knowledge) -> list[int]:
     """The other identities with a visit that could go with this one, the likeliest first."""
-    if not (shortlist := gallery.index.shortlist(visit, comparison.slope, routes)):
+    if not (shortlist := known.gallery.index.shortlist(visit, known.comparison.slope, known.routes)):
         return []
-    evidence = Evidence([visit, *shortlist], time_s, gallery, routes, comparison)
+    evidence = Evidence([visit, *shortlist], time_s, known)
     best: dict[int, float] = {}
     for row, (other, looks) in enumerate(
         zip(shortlist, evidence.likeness.to_first().tolist(), strict=True), 1

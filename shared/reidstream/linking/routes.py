@@ -24,7 +24,8 @@ SITE_PRIOR = 8.0
 SHARPENING = 6.0  # hand-overs before the narrow kernel outweighs the wide one
 FLOOR = 0.03
 DECLARED = 4.0  # hand-overs that the user's word is worth
-IMPOSSIBLE = -40.0
+LONG_S = 300.0
+RETURNING_PRIOR = 0.2, 15.0  # the share of arrivals who are back after long, and the visits that it is worth
 
 
 def _bell(centre: Floats | float, width: float) -> Floats:
@@ -93,8 +94,18 @@ class Routes:
         if sources[source] <= 0:
             del sources[source], self._pairs[source, target]
 
-    def log_rate(self, source: str, target: str, transit_s: float) -> float:
-        """Log of the chance per second that someone who left `source` is next seen so long after, by `target`."""
+    def forbids(self, source: str, target: str, transit_s: float) -> bool:
+        link = self._declared.get((source, target))
+        return link is not None and link.min_s is not None and transit_s < link.min_s
+
+    def returning_share(self) -> float:
+        """Of all visits, the share by people who had been away for long."""
+        share, worth = RETURNING_PRIOR
+        returned = sum(histogram[_bin(LONG_S) :].sum().item() for histogram in self._site)
+        return max((returned + share * worth) / (self._all_visits + worth), 0.01)
+
+    def rate(self, source: str, target: str, transit_s: float) -> float:
+        """The chance per second that someone who left `source` is next seen so long after, by `target`."""
         place, same = _bin(transit_s), source == target
         targets = 1 if same else max(len(self._visits) - 1, 1)
         prior = _PRIORS[same].item(place) / targets
@@ -105,15 +116,13 @@ class Routes:
             narrow, wide = (_KERNELS[place] @ counts).tolist()
             total = self._arriving[target][source]
             found += wide + (narrow - wide) * 0.85 * total / (total + SHARPENING)
-        if link := self._declared.get((source, target)):
-            if link.min_s is not None and transit_s < link.min_s:
-                return IMPOSSIBLE
+        if (source, target) in self._declared:
             found, tried = (
                 found + DECLARED * self._declared_times[source, target].item(place),
                 tried + DECLARED,
             )
         share = (1 - FLOOR) * found / tried + FLOOR * prior + 1e-12
-        return math.log(share / (_STEP * math.hypot(transit_s, _LINEAR_S)))
+        return share / (_STEP * math.hypot(transit_s, _LINEAR_S))
 
     def log_still_away(self, source: str, away_s: float) -> float:
         """Log of the share of those who leave `source` whom no camera has seen so long after."""
@@ -129,7 +138,7 @@ class Routes:
     def rough_rates(
         self, numbers: Mapping[str, int], sources: Ints, target: str, since_s: Floats, until_s: Floats
     ) -> Floats:
-        """A quick `log_rate`, without the log, for many visits in numbered cameras.
+        """A quick `rate` for many visits in numbered cameras.
 
         They ended `since_s` before a visit to `target` began, and began `until_s` after it ended.
         """
