@@ -10,7 +10,9 @@ from reidstream.bus.status import SiteStatus, read_status
 from reidstream.bus.subscription import last_event_id
 from reidstream.client.reading import GalleryReader
 from reidstream.client.subscribing import EventFilter, Events, FellBehind, warn_of_gap
+from reidstream.codec import encode
 from reidstream.config import Settings
+from reidstream.errors import ReidstreamError
 from reidstream.events import Event
 from reidstream.scope import Scope
 
@@ -77,11 +79,11 @@ class Client(GalleryReader):
 
     def merge(self, *identities: int) -> list[Event]:
         """These are one person."""
-        return commands.send(self._site, Order(action="merge", identities=list(identities)))
+        return self._send(Order(action="merge", identities=list(identities)))
 
     def split(self, identity: int, tracks: Iterable[tuple[str, int]]) -> list[Event]:
         """These tracks, each (camera, track), are somebody else."""
-        return commands.send(self._site, Order(action="split", identities=[identity], tracks=list(tracks)))
+        return self._send(Order(action="split", identities=[identity], tracks=list(tracks)))
 
     def label(self, identity: int, *, name: str | None = None, note: str | None = None) -> None:
         """None leaves a label as it is, and "" clears it."""
@@ -90,12 +92,12 @@ class Client(GalleryReader):
             order.labels["name"] = name
         if note is not None:
             order.labels["note"] = note
-        commands.send(self._site, order)
+        self._send(order)
 
     def forget(self, identity: int) -> list[Event]:
         """Returns once the person is gone from Redis and from its append-only file."""
         site = self._site
-        events = commands.send(site, Order(action="forget", identities=[identity]))
+        events = self._send(Order(action="forget", identities=[identity]))
         site.frames_redis.batch(("DEL", site.keys.preview(camera)) for camera in read_cameras(site))
         site.redis.rewrite_log(wait=True)
         if self._searcher:
@@ -105,3 +107,12 @@ class Client(GalleryReader):
     def remove_camera(self, name: str) -> None:
         """For a camera whose decoder has stopped for good."""
         remove_camera(self._site, name)
+
+    def _send(self, order: Order) -> list[Event]:
+        try:
+            encode(order)
+        except (UnicodeEncodeError, OverflowError):
+            raise ReidstreamError(
+                f"cannot {order.action}: a text is not Unicode, or a number is too large."
+            ) from None
+        return commands.send(self._site, order)

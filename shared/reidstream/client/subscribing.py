@@ -91,7 +91,7 @@ class Events:
     async def batches(self, most: int | None = None) -> AsyncGenerator[list[Event]]:
         """The events that are ready, several at a time. Asking for the next batch acknowledges one."""
         # A thread of its own: in the loop's shared pool, a few idle subscribers would hold up the rest.
-        thread = ThreadPoolExecutor(1)
+        thread = ThreadPoolExecutor(1, "subscriber")
         run = partial(asyncio.get_running_loop().run_in_executor, thread)
         try:
             while ready := await run(self._next_batch):

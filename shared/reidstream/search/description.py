@@ -48,6 +48,12 @@ _CARRIED = {
     "bag": _BAGS,
 }
 _NEGATIONS = ("no", "not", "without")
+_PERSONS = ("person", "people", "someone", "somebody", "anyone")
+# The head cannot see these, but a colour before one still belongs to the garment after it.
+_FABRICS = (
+    *("striped", "checked", "plaid", "plain", "patterned", "hooded", "sleeveless", "puffer", "leather"),
+    *("wool", "cotton", "rain", "winter", "sports", "track", "tank", "cargo", "suit"),
+)
 _WHOLE_OUTFIT = ("all", "clothes", "clothing", "outfit")
 _FILLERS = (
     *(
@@ -69,17 +75,18 @@ _FILLERS = (
         "their",
     ),
     *("wearing", "wears", "wore", "dressed", "carrying", "carries", "holding", "find", "pair", "body"),
-    *("person", "people", "someone", "somebody", "anyone", "colour", "color", "coloured", "colored"),
+    *("colour", "color", "coloured", "colored"),
     *_WHOLE_OUTFIT,
 )
 _HUE = "|".join(sorted([*_COLOURS, *_SYNONYMS]))
 _COMPOUNDS = {
+    r"\w+n['\u2019]t\b": "not",
     r"\bt[- ]?shirt": "tshirt",
     r"\b(back|hand|shoulder)[- ](pack|bag)": r"\1\2",
     r"\b(long|short)[- ]sleeve[ds]?": r"\1sleeves",
     rf"\b({_HUE}) and (?=({_HUE})\b)": r"\1 or ",
 }
-_CLAUSE_BREAK = re.compile(r"[,;.+&/\n]|\band\b|\bwith\b|(?=\b(?:no|without)\b)")
+_CLAUSE_BREAK = re.compile(r"[,;.+&/\n]|\band\b|\bwith\b|(?=\b(?:no|not|without)\b)")
 
 
 class Term(NamedTuple):
@@ -147,14 +154,14 @@ class _Clause:
                 groups = [self._garment(word, stem)]
             elif stem in _CARRIED:
                 self._pass_over()  # the head knows no bag's colour
-                self._add(
-                    stem.replace("shoulder", "shoulder "), {(kind, "yes"): 1 for kind in _CARRIED[stem]}
-                )
+                self._add(stem.replace("shoulder", "shoulder "), {(one, "yes"): 1 for one in _CARRIED[stem]})
                 groups = ["top"]
+            elif word in _PERSONS:
+                self._pass_over()  # a colour of a person is not one of their clothes
             elif word not in _FILLERS:
-                self._unknown.append(word)
-                if not any(later.removesuffix("s") in _GARMENTS or later in _GARMENTS for later in words):
+                if word not in _FABRICS:
                     self._pass_over()  # "red shoes" is no red top
+                self._unknown.append(word)
         for group in groups:
             self._colour(group, self._waiting)
 
