@@ -11,7 +11,7 @@ __all__ = ["Embedder", "load_embedder"]
 def load_embedder(name: str = "default", *, device: str = "cpu", threads: int = 1) -> Embedder:
     """`default`, `histogram`, `histogram-128`, `-256` or `-512`, `osnet`, or the path of an ONNX file."""
     if name.lower().endswith(".onnx"):
-        path = Path(name)
+        path = Path(name).expanduser()
     elif name == "default":
         from reidstream.inference.runtime import SHIPPED_MODELS
 

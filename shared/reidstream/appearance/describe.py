@@ -3,6 +3,7 @@
 import numpy as np
 
 from reidstream.appearance.base import Embedder
+from reidstream.appearance.pose_geometry import CameraGeometry
 from reidstream.appearance.quality import box_qualities, sharpness
 from reidstream.arrays import Floats, Pixels
 
@@ -16,14 +17,19 @@ def crop(frame_rgb: Pixels, box_xyxy: Floats) -> Pixels:
 
 
 def describe(
-    embedder: Embedder, frame_rgb: Pixels, boxes_xyxy: Floats, scores: Floats
+    embedder: Embedder,
+    frame_rgb: Pixels,
+    boxes_xyxy: Floats,
+    scores: Floats,
+    geometry: CameraGeometry | None = None,
 ) -> tuple[Floats, Floats]:
     """(N, D) vectors and (N,) qualities. A crop that can add nothing gets zeros, at no cost."""
     height, width = frame_rgb.shape[:2]
     qualities = box_qualities(_clamp(boxes_xyxy, frame_rgb), scores, (width, height)).astype(np.float32)
-    crops = {row: crop(frame_rgb, boxes_xyxy[row]) for row in np.flatnonzero(qualities >= MIN_QUALITY)}
+    cut = geometry.upright_crop if geometry else crop
+    crops = {row: cut(frame_rgb, boxes_xyxy[row]) for row in np.flatnonzero(qualities >= MIN_QUALITY)}
     for row, pixels in crops.items():
-        qualities[row] *= sharpness(pixels)
+        qualities[row] *= sharpness(pixels) if pixels.size else 0
     usable = np.flatnonzero(qualities >= MIN_QUALITY)
     vectors = np.zeros((len(scores), embedder.dimension), np.float32)
     if len(usable):

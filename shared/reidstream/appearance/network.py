@@ -19,11 +19,9 @@ USUAL_SIZE_HW = (256, 128)  # for a network that takes any size
 class NetworkEmbedder:
     """An 8-bit input gets RGB as it is; a float one, scaled by the metadata's `mean` and `deviation`."""
 
-    def __init__(
-        self, path: Path, *, name: str, device: str = "cpu", threads: int = 1, runtime: str | None = None
-    ) -> None:
+    def __init__(self, path: Path, *, name: str, device: str = "cpu", threads: int = 1) -> None:
         self.name = name
-        self._network = load_network(path, device, threads, runtime)
+        self._network = load_network(path, device, threads)
         shape, metadata = self._network.input_shape, self._network.metadata
         if len(shape) != 4 or 3 not in (shape[1], shape[3]):
             raise ReidstreamError(f"{path}: an embedder takes (N, 3, H, W) or (N, H, W, 3), not {shape}")

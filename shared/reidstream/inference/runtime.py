@@ -1,4 +1,4 @@
-"""Run an ONNX file: OpenVINO on the processor, ONNX Runtime on other devices or when asked."""
+"""Run an ONNX file: OpenVINO on the processor, ONNX Runtime on other devices."""
 
 import os
 import sys
@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from reidstream.errors import ReidstreamError
+from reidstream.extras import needs_extra
 
 # Both runtimes send telemetry unless told otherwise before they are imported.
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
@@ -35,28 +36,21 @@ class Network:
         return self.run(np.ascontiguousarray(batch, self.input_dtype))
 
 
-def load_network(
-    path: Path | str, device: str = "cpu", threads: int = 1, runtime: str | None = None
-) -> Network:
-    """`device` is `cpu` or an ONNX Runtime provider such as `cuda`, `cuda:1`, `coreml` or `dml`."""
+def load_network(path: Path | str, device: str = "cpu", threads: int = 1) -> Network:
+    """`cpu` is OpenVINO. `onnxruntime` is that runtime on the processor; `cuda:1` and such, on others."""
     path = Path(path)
-    runtime = runtime or ("openvino" if device == "cpu" else "onnxruntime")
-    if runtime not in _LOADERS:
-        raise ReidstreamError(f"unknown runtime {runtime!r}: choose {' or '.join(_LOADERS)}")
     if not path.is_file():
         raise ReidstreamError(f"{path}: no such model file")
     try:
-        return _LOADERS[runtime](path, device, threads)
+        return _load_openvino(path, threads) if device == "cpu" else _load_onnxruntime(path, device, threads)
     except ReidstreamError:
         raise
     except Exception as error:  # ONNX Runtime's errors share no narrower base
-        cause = str(error).strip().splitlines()[-1]
-        raise ReidstreamError(f"{path}: not an ONNX model that {runtime} can run ({cause})") from None
+        cause = str(error).strip().rpartition("\n")[2]
+        raise ReidstreamError(f"{path}: not an ONNX model with one input that can be run ({cause})") from None
 
 
-def _load_openvino(path: Path, device: str, threads: int) -> Network:
-    if device != "cpu":
-        raise ReidstreamError(f"OpenVINO runs on cpu only: use the onnxruntime runtime for {device}")
+def _load_openvino(path: Path, threads: int) -> Network:
     # The package would import its model converter, which is slow to load and reports its import home.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     import openvino
@@ -85,21 +79,17 @@ def _load_openvino(path: Path, device: str, threads: int) -> Network:
 
 
 def _load_onnxruntime(path: Path, device: str, threads: int) -> Network:
-    try:
+    with needs_extra("onnxruntime", f"device {device}"):
         import onnxruntime
-    except ImportError:
-        raise ReidstreamError(
-            f"device {device} needs ONNX Runtime: install reidstream[onnxruntime] or onnxruntime-gpu"
-        ) from None
 
     kind, _, index = device.partition(":")
     providers = {
-        name.removesuffix("ExecutionProvider").lower(): name
+        name.removesuffix("ExecutionProvider").lower().replace("cpu", "onnxruntime"): name
         for name in onnxruntime.get_available_providers()
         if name != "AzureExecutionProvider"  # a remote service, not a device
     }
     if kind not in providers:
-        raise ReidstreamError(f"device {device} is absent: this ONNX Runtime has {', '.join(providers)}")
+        raise ReidstreamError(f"device {device} is absent: this machine has cpu, {', '.join(providers)}")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -116,6 +106,3 @@ def _load_onnxruntime(path: Path, device: str, threads: int) -> Network:
         tuple(side if isinstance(side, int) else None for side in port.shape),
         np.dtype("float32" if element == "float" else element),
     )
-
-
-_LOADERS = {"openvino": _load_openvino, "onnxruntime": _load_onnxruntime}

@@ -20,6 +20,7 @@ WARM_UP_SHARE = 0.05
 SAVE_EVERY_S = 60.0
 REPORT_EVERY_STEPS = 20
 EAGER_STEPS = 3  # before a CUDA graph is recorded, so that the optimiser's state exists
+_DIVERGED = "training diverged: lower --learning-rate"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Run:
     device: str = "cpu"
     resume: bool = False
 
+    @property
+    def state_file(self) -> Path:
+        return self.out.with_name(self.out.name + ".resume")
+
     def start(self) -> torch.device:
         """Seed torch and check the device. Call this before building the model."""
         try:
@@ -42,6 +47,10 @@ class Run:
             torch.empty(1, device=device)
         except (RuntimeError, AssertionError):
             raise ReidstreamError(f"device {self.device} is absent: try --device cpu") from None
+        if self.resume and not self.state_file.is_file():
+            raise ReidstreamError(f"{self.state_file}: no interrupted run to resume")
+        if self.state_file.is_file() and not self.resume:
+            raise ReidstreamError(f"{self.state_file} holds an interrupted run: add --resume, or delete it")
         self.out.parent.mkdir(parents=True, exist_ok=True)
         torch.manual_seed(self.seed)
         torch.backends.cudnn.benchmark = True
@@ -85,7 +94,7 @@ def fit(
         optimiser.step()
         return loss.detach()
 
-    state_file = run.out.with_name(run.out.name + ".resume")
+    state_file = run.state_file
     done, spent_s = _restore(state_file, model, optimiser, device) if run.resume else (0, 0.0)
     for group, rate in zip(optimiser.param_groups, rates, strict=True):
         group["lr"] = rate  # a view, so that a recorded graph follows the schedule
@@ -109,11 +118,13 @@ def fit(
             loss = advance()
             if done % REPORT_EVERY_STEPS == 0:
                 if not loss.isfinite():
-                    raise ReidstreamError(f"training diverged at step {done}: lower --learning-rate")
+                    raise ReidstreamError(_DIVERGED)
                 report(share, f"step {done}, loss {loss.item():.3f}")
             done += 1
             if done == EAGER_STEPS + 1:  # choosing kernels can take seconds, which would skip the warm-up
                 started_s = time.monotonic()
+    if not all(parameter.isfinite().all() for parameter in learning):
+        raise ReidstreamError(_DIVERGED)
     model.eval()
     weights = {name: _halved(value.cpu()) for name, value in (kept or model).state_dict().items()}
     _save({**facts, "weights": weights, "steps": done, "seconds": round(seconds)}, run.out)
@@ -168,8 +179,6 @@ def _save(content: Mapping[str, Any], path: Path) -> None:
 def _restore(
     path: Path, model: nn.Module, optimiser: torch.optim.Optimizer, device: torch.device
 ) -> tuple[int, float]:
-    if not path.is_file():
-        raise ReidstreamError(f"{path}: no interrupted run to resume")
     state = read_weights(path)
     try:
         model.load_state_dict(state["model"])
