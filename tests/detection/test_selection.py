@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from reidstream.detection.network import fit_to_budget
+from reidstream.detection.grid import fit_to_budget
 from reidstream.detection.selection import select
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from reidstream.arrays import Floats, Pixels
 from reidstream.detection.classes import COCO_NAMES, class_numbers
+from reidstream.detection.grid import cells, corners
 from reidstream.detection.selection import select
 from reidstream.errors import ReidstreamError
 from reidstream.inference.runtime import Network
@@ -33,7 +34,7 @@ class YoloDetector:
         if len(shape) != 3:
             raise unknown
         if self._is_yolox:
-            self._cells = _cells(self._size)
+            self._cells = cells(*self._size)
             if shape[1] != len(self._cells) or shape[2] < 6:
                 raise unknown
             known, self._read = _yolox_names(shape[2] - 5), self._read_yolox
@@ -63,7 +64,7 @@ class YoloDetector:
 
     def _read_columns(self, output: Floats) -> tuple[Floats, Floats]:
         """YOLOv8 and YOLO11: centre, size and class scores, a column for each guess."""
-        return _corners(output[:2].T, output[2:4].T), output[4:][self._classes].max(0)
+        return corners(output[:2].T, output[2:4].T), output[4:][self._classes].max(0)
 
     def _read_finished(self, output: Floats) -> tuple[Floats, Floats]:
         """YOLOv10, YOLO26 and `nms=True`: corners, score and class."""
@@ -71,7 +72,7 @@ class YoloDetector:
 
     def _read_rows(self, output: Floats) -> tuple[Floats, Floats]:
         """YOLOv5: centre, size, objectness and class scores."""
-        return _corners(output[:, :2], output[:, 2:4]), output[:, 4] * output[:, 5:][:, self._classes].max(1)
+        return corners(output[:, :2], output[:, 2:4]), output[:, 4] * output[:, 5:][:, self._classes].max(1)
 
     def _read_yolox(self, output: Floats) -> tuple[Floats, Floats]:
         """As YOLOv5, but in cells and logarithms unless exported with `--decode_in_inference`."""
@@ -79,23 +80,6 @@ class YoloDetector:
             output[:, :2] = (output[:, :2] + self._cells[:, :2]) * self._cells[:, 2:]
             output[:, 2:4] = np.exp(output[:, 2:4]) * self._cells[:, 2:]
         return self._read_rows(output)
-
-
-def _corners(centres: Floats, sizes: Floats) -> Floats:
-    return np.hstack([centres - sizes / 2, centres + sizes / 2])
-
-
-def _cells(size: tuple[int, int]) -> Floats:
-    """(N, 3): the column, row and stride of each of YOLOX's guesses."""
-    return np.array(
-        [
-            (column, row, stride)
-            for stride in (8, 16, 32)
-            for row in range(size[1] // stride)
-            for column in range(size[0] // stride)
-        ],
-        np.float32,
-    )
 
 
 def _yolox_names(count: int) -> Sequence[str]:

@@ -16,7 +16,7 @@ from reidstream.video.pictures import SUFFIXES
 
 MASK_SUFFIX = ".mask.png"
 MAX_SIDE = 960
-SURE = 0.8  # a box with a lower confidence marks a region that is neither a person nor background
+SURE = 0.6  # a box with a lower confidence marks a region that is neither a person nor background
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ class Detr(nn.Module):
         return stages, tokens, places
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        """One image to corners (1, 100, 4) in its pixels and probabilities (1, 100, 91) by COCO's ids."""
+        """One image to centres and sizes (1, 100, 4) as shares, and probabilities (1, 100, 92)."""
         _, memory, memory_places = self.encode(images)
         places = self.query_position_embeddings.weight[None]
         tokens = torch.zeros_like(places)
@@ -113,11 +113,8 @@ class Detr(nn.Module):
             tokens = layer.decode(tokens, places, memory, memory_places)
         tokens = self.layernorm(tokens)
         first, second, third = self.bbox_predictor
-        x, y, width, height = third(second(first(tokens).relu()).relu()).sigmoid().unbind(-1)
-        rows, columns = images.shape[2:]
-        sides = [(x - width / 2) * columns, (y - height / 2) * rows]
-        sides += [(x + width / 2) * columns, (y + height / 2) * rows]
-        return torch.stack(sides, -1), self.class_labels_classifier(tokens).softmax(-1)[..., :-1]
+        boxes = third(second(first(tokens).relu()).relu()).sigmoid()
+        return boxes, self.class_labels_classifier(tokens).softmax(-1)
 
 
 def _own_name(published: str) -> str:

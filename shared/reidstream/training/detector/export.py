@@ -1,6 +1,5 @@
 """Detectors as ONNX files that `load_detector` runs."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,16 +9,14 @@ import torch
 from torch import nn
 
 from reidstream.arrays import Pixels
-from reidstream.detection.classes import COCO_IDS
-from reidstream.detection.network import fit_to_budget
+from reidstream.detection.grid import fit_to_budget
+from reidstream.detection.person import PIXELS
 from reidstream.evaluation.boxed_pictures import BoxedPicture, read_boxed_pictures
 from reidstream.training.detector.detr import Detr
 from reidstream.training.detector.network import PersonNetwork
 from reidstream.training.export import FromPixels, export_onnx
 from reidstream.training.weights import read_weights
 
-PIXELS = 96 * 1024
-DETR_PIXELS = 640 * 384
 RANGE_SAMPLES = 48
 
 
@@ -34,20 +31,20 @@ def export_network(network: PersonNetwork, out: Path, typical: Sequence[BoxedPic
     """In 8 bits, unless there are no `typical` pictures."""
     chosen = typical[:: len(typical) // RANGE_SAMPLES + 1]
     samples_rgb = [fit_to_budget(picture.picture_rgb, PIXELS) for picture in chosen]
-    _export(network, out, ["person"], PIXELS, samples_rgb, ("/answer", "network/Add"))
+    _export(network, out, "detector", ["answers"], samples_rgb, ["/answer"])
 
 
 def convert_detr(out: Path) -> None:
     """The published DETR, its backbone in 8 bits."""
     transformer = ("input_projection", "encoder", "decoder", "class_", "bbox_", "network/Add", "network/Relu")
-    _export(Detr(), out, COCO_IDS, DETR_PIXELS, list(_dead_leaves(16)), transformer)
+    _export(Detr(), out, "detr", ["boxes", "probabilities"], list(_dead_leaves(16)), transformer)
 
 
 def _export(
     network: nn.Module,
     out: Path,
-    classes: Sequence[str],
-    pixels: int,
+    kind: str,
+    outputs: Sequence[str],
     samples_rgb: Sequence[Pixels],
     kept_in_float: Sequence[str],
 ) -> None:
@@ -55,8 +52,8 @@ def _export(
         FromPixels(network),
         torch.zeros(1, 224, 384, 3, dtype=torch.uint8),
         out,
-        {"kind": "detector", "classes": json.dumps(list(classes)), "pixels": str(pixels)},
-        outputs=("boxes", "scores"),
+        {"kind": kind},
+        outputs=outputs,
         free_axes=(1, 2),
         samples=[sample[None] for sample in samples_rgb] or None,
         kept_in_float=kept_in_float,

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from reidstream.detection.grid import STRIDES
 from reidstream.training.resnet import ResNet
 
-STRIDES = (8, 16, 32)
 # The first stage is the dearest for what it learns, and the last the cheapest.
 BLOCKS = (1, 2, 2, 2)
 WIDTHS = (32, 128, 256, 256)
@@ -51,26 +51,26 @@ class PersonNetwork(nn.Module):
                     value = value[:, inner if name.startswith("layer1.0.conv2") else trunk]
                 own.copy_(value)
 
-    def guess(self, stages: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-        """The backbone's maps to each cell's box (N, A, 4), logit (N, A) and place (A, 2), in pixels."""
-        boxes, logits, places = [], [], []
+    def answers(self, stages: list[Tensor]) -> Tensor:
+        """The backbone's maps to (N, 5, A): each cell's shift, log size and logit, the finest level first."""
+        answers: list[Tensor] = []
         coarser = None
         for level in reversed(range(len(STRIDES))):
             maps = self.lateral[level](stages[level + 1])
             if coarser is not None:
                 maps = maps + functional.interpolate(self.downward[level](coarser), scale_factor=2.0)
             coarser = self.mix[level](maps)
-            answer = self.answer[level](self.head[level](coarser)).float()
-            rows, columns = (torch.arange(side, device=answer.device) + 0.5 for side in answer.shape[2:])
-            cells = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), -1).reshape(-1, 2)
-            shift, log_size, logit = answer.flatten(2).transpose(1, 2).split([2, 2, 1], -1)
-            centre, half = cells + 2 * shift, log_size.clamp(max=5).exp() / 2
-            boxes.append(STRIDES[level] * torch.cat([centre - half, centre + half], -1))
-            logits.append(logit[..., 0])
-            places.append(STRIDES[level] * cells)
-        return torch.cat(boxes, 1), torch.cat(logits, 1), torch.cat(places)
+            answers.insert(0, self.answer[level](self.head[level](coarser)).flatten(2))
+        return torch.cat(answers, 2)
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        """Normalised (N, 3, H, W), in multiples of 32, to corners (N, A, 4) and scores (N, A, 1)."""
-        boxes_xyxy, logits, _ = self.guess(self.backbone(images))
-        return boxes_xyxy, logits.sigmoid()[..., None]
+    def forward(self, images: Tensor) -> Tensor:
+        """Normalised (N, 3, H, W), in multiples of 32."""
+        return self.answers(self.backbone(images))
+
+
+def guesses(answers: Tensor, cells: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each cell's box (N, A, 4), logit (N, A) and place (A, 2), in pixels, as `PersonDetector` reads them."""
+    shift, log_size, logits = answers.float().mT.split([2, 2, 1], -1)  # type: ignore[no-untyped-call]
+    places, strides = (cells[:, :2] + 0.5) * cells[:, 2:], cells[:, 2:]
+    centres, halves = places + 2 * shift * strides, log_size.clamp(max=5).exp() * strides / 2
+    return torch.cat([centres - halves, centres + halves], -1), logits[..., 0], places

@@ -9,13 +9,14 @@ from shutil import copyfile
 import numpy as np
 
 from reidstream.detection import Detector, load_detector
-from reidstream.detection.network import fit_to_budget
+from reidstream.detection.grid import fit_to_budget
+from reidstream.detection.person import PIXELS
 from reidstream.errors import ReidstreamError
 from reidstream.evaluation.average_precision import Truth
 from reidstream.evaluation.boxed_pictures import BoxedPicture, score_detector, truth_from_scores
 from reidstream.inference.runtime import SHIPPED_MODELS
 from reidstream.progress import progress_bar
-from reidstream.training.detector.export import PIXELS, export_network
+from reidstream.training.detector.export import export_network
 from reidstream.training.detector.folding import network_from_onnx
 from reidstream.training.detector.train import fit_detector
 from reidstream.training.loop import Run

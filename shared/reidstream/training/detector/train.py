@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from reidstream.detection.grid import cells
 from reidstream.errors import ReidstreamError
 from reidstream.evaluation.boxed_pictures import BoxedPicture, read_boxed_pictures
 from reidstream.training.detector.atlas import Atlas
@@ -13,8 +14,8 @@ from reidstream.training.detector.degrade import degrade
 from reidstream.training.detector.detr import Detr
 from reidstream.training.detector.imitation import Imitation
 from reidstream.training.detector.loss import detection_loss
-from reidstream.training.detector.mosaic import draw_mosaics
-from reidstream.training.detector.network import PersonNetwork
+from reidstream.training.detector.mosaic import SIDE, draw_mosaics
+from reidstream.training.detector.network import PersonNetwork, guesses
 from reidstream.training.export import Normalise
 from reidstream.training.loop import Run, fit
 from reidstream.training.weights import read_weights
@@ -58,7 +59,7 @@ def fit_detector(
     if not whole:
         raise ReidstreamError("every picture has a mask: add some whole pictures to paste them on")
     scenes, cut_outs = Atlas(whole, device), Atlas(masked, device) if masked else None
-    normalise = Normalise()
+    normalise, grid = Normalise(), torch.tensor(cells(SIDE, SIDE), device=device)
     model = nn.ModuleList([normalise, network, imitation or nn.Identity()])
     model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -67,7 +68,7 @@ def fit_detector(
             clean, truth = draw_mosaics(scenes, cut_outs, batch)
             images = degrade(clean).contiguous(memory_format=torch.channels_last)
         stages = network.backbone(normalise(images))
-        loss = detection_loss(*network.guess(stages), truth)
+        loss = detection_loss(*guesses(network.answers(stages), grid), truth)
         return loss + IMITATION_WEIGHT * imitation(stages, normalise(clean)) if imitation else loss
 
     fit(model, next_loss, run, {"kind": "detector"}, replayable=True, kept=network)
