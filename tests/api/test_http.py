@@ -38,7 +38,7 @@ def test_a_thumbnail_is_served_whatever_its_camera_is_called_and_is_never_cached
 def test_search_by_file_text_and_track(http):
     answers = [
         http.post("/api/search", content=encode_jpeg(figure("white", "blue"))),
-        http.get("/api/search", params={"text": "white shirt and jeans"}),
+        http.get("/api/search", params={"text": "a white shirt"}),
         http.get("/api/search", params={"track": "garden:21", "camera": "street"}),
     ]
     assert [[match["identity"] for match in one.json()["matches"]] for one in answers] == [[2]] * 3

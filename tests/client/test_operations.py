@@ -31,6 +31,7 @@ def test_a_label_is_changed_or_cleared_without_touching_the_other(client):
     client.label(1, name="Guard", note="night shift")
     client.label(1, name="")
     assert (client.journey(1).name, client.journey(1).note) == ("", "night shift")
+    assert [person.identity for person in client.identities(label="NIGHT").items] == [1]
 
 
 def test_a_forgotten_person_is_in_no_answer_and_no_file(filled, client, shared_redis):

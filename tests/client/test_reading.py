@@ -42,7 +42,7 @@ def test_people_are_listed_by_camera_and_time(filled, scope, identities):
 
 @pytest.mark.parametrize("limit", [1, 2, 7, 500])
 def test_pages_hold_everybody_once_even_when_times_tie(stage, limit, monkeypatch):
-    monkeypatch.setattr(listing, "MOST_SCANNED", 500)
+    monkeypatch.setattr(listing, "MOST_SCANNED", 1)
     visits = {
         n: [visit_of(n, camera, n, NOON + n % 3, np.ones((1, 4))) for camera in "abc"[: 1 + n % 3]]
         for n in range(1, 31)

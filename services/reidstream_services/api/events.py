@@ -1,6 +1,7 @@
 """Server-sent events. Each subscriber reads Redis at its own pace, so one that stalls holds up nobody."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -8,11 +9,13 @@ from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from reidstream.client.subscribing import Events
-from reidstream.events import Event
+from reidstream.events import Event, EventId
 from reidstream_services.api.routing import SiteClient, content_of
 
 MAX_SUBSCRIBERS = 500
 KEEP_ALIVE_S = 15
+# A wake-up costs as much as dozens of events, so a subscriber that is up to date lets a few gather.
+GATHER_S = 0.05
 
 router = APIRouter(prefix="/api", tags=["events"])
 
@@ -63,6 +66,8 @@ async def _messages(stream: Events, notices: list[str], subscribers: set[Events]
             if (batch := coming.result()) is None:
                 return
             yield "".join(f"id: {event.id}\ndata: {event.json()}\n\n" for event in batch)
+            if abs(time.time() - EventId.parse(batch[-1].id).written_ms / 1000) < GATHER_S:
+                await asyncio.sleep(GATHER_S)
     finally:
         stream.close()
         subscribers.discard(stream)

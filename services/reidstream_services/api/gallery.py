@@ -26,10 +26,15 @@ class Labels(BaseModel, extra="forbid"):
 
 @record_route(router, "GET", "/identities")
 def identities(
-    client: SiteClient, scope: Within, order: Order = "identity", after: After = None, limit: int = 50
+    client: SiteClient,
+    scope: Within,
+    label: Annotated[str, Query(description="Part of a name or of a note.")] = "",
+    order: Order = "identity",
+    after: After = None,
+    limit: int = 50,
 ) -> Page[Person]:
     """The people with a visit at those cameras and times."""
-    return client.identities(scope, order=order, after=after, limit=limit)
+    return client.identities(scope, label=label, order=order, after=after, limit=limit)
 
 
 @record_route(router, "GET", "/identities/{identity}")
@@ -69,7 +74,7 @@ def split(
 def journeys(
     client: SiteClient, scope: Within, order: Order = "identity", after: After = None, limit: int = 50
 ) -> Page[Journey]:
-    """The same people as /api/identities, each with all their visits."""
+    """The people with a visit at those cameras and times, each with all their visits."""
     return client.journeys(scope, order=order, after=after, limit=limit)
 
 

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 def serve(settings: Settings, stop: Event, descriptor: int | None = None) -> None:
     listener = listen(settings) if descriptor is None else socket.socket(fileno=descriptor)
+    # Connections inherit it. Otherwise each answer's body waits 40 ms for the ACK of its head.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     client = Client.from_settings(settings)
     app = create_app(client, settings.token)
     config = uvicorn.Config(

@@ -1,6 +1,7 @@
 """Reading people from the stored gallery. A record may expire between any two reads."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 from urllib.parse import quote
 
 from reidstream.bus.cameras import read_linked
@@ -32,14 +33,31 @@ def identities_by_recency(site: Site, after: tuple[float, int] | None, count: in
     ][:count]
 
 
-def read_journeys(site: Site, identities: Sequence[int], *, brief: bool = False) -> list[Journey]:
-    """Those that exist. A brief journey has only its first and latest visits, however long it is."""
+class Entry(NamedTuple):
+    """An identity's own record."""
+
+    identity: int
+    tracks: list[TrackKey]  # in time order
+    name: str
+    note: str
+
+
+def read_entries(site: Site, identities: Sequence[int]) -> list[Entry]:
+    """Those that exist."""
     stored = site.redis.batch(("HMGET", site.keys.identity(one), "tracks", *LABELS) for one in identities)
-    tracks = [decode(packed, list[TrackKey]) if packed else [] for packed, *_ in stored]
-    wanted = [keys[:1] + keys[1:][-THUMBNAILS:] if brief else keys for keys in tracks]
+    return [
+        Entry(identity, decode(tracks, list[TrackKey]), (name or b"").decode(), (note or b"").decode())
+        for identity, (tracks, name, note) in zip(identities, stored, strict=True)
+        if tracks
+    ]
+
+
+def read_journeys(site: Site, entries: Sequence[Entry], *, brief: bool = False) -> list[Journey]:
+    """A brief journey has only its first and latest visits, however long it is."""
+    wanted = [keys[:1] + keys[1:][-THUMBNAILS:] if brief else keys for _, keys, _, _ in entries]
     read = _read_summaries(site, [key for keys in wanted for key in keys])
     journeys = []
-    for identity, (_, name, note), keys, some in zip(identities, stored, tracks, wanted, strict=True):
+    for (identity, keys, name, note), some in zip(entries, wanted, strict=True):
         visits = [visit for _ in some if (visit := next(read)) and visit.identity == identity]
         if not visits:
             continue
@@ -47,8 +65,8 @@ def read_journeys(site: Site, identities: Sequence[int], *, brief: bool = False)
             keys = [(visit.camera, visit.track) for visit in visits]
         journey = Journey(
             identity=identity,
-            name=(name or b"").decode(),
-            note=(note or b"").decode(),
+            name=name,
+            note=note,
             first_s=visits[0].start_s,
             last_s=max(visit.end_s for visit in visits),
             cameras=list(dict.fromkeys(camera for camera, _ in keys)),

@@ -4,12 +4,10 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Literal, TypeAlias, TypeVar
 
-import msgspec
-
-from reidstream.bus.people import identities_by_recency, identities_in_order, read_journeys
+from reidstream.bus.people import identities_by_recency, identities_in_order, read_entries, read_journeys
 from reidstream.bus.site import Site
 from reidstream.errors import ReidstreamError
-from reidstream.people import Journey, Page, Person, VisitSummary
+from reidstream.people import Journey, Page, VisitSummary
 from reidstream.scope import Scope
 
 T = TypeVar("T")
@@ -17,34 +15,45 @@ Order: TypeAlias = Literal["identity", "recent"]
 
 MAX_LIMIT = 1000
 # A filter that few pass gives a short page rather than a slow one.
-MOST_SCANNED = 1000
+MOST_SCANNED = 500
 
 
 def journey_page(
-    site: Site, scope: Scope, order: Order, after: str | None, limit: int, *, brief: bool = False
+    site: Site,
+    scope: Scope,
+    order: Order,
+    after: str | None,
+    limit: int,
+    *,
+    label: str = "",
+    brief: bool = False,
 ) -> Page[Journey]:
     """The people with a visit in the scope."""
-    _check(limit)
-    found: list[Journey] = []
-    filtered = scope != Scope()
-    count = max(limit, 100) if filtered else limit
-    for _ in range(MOST_SCANNED // count):
-        places = _places(site, order, after, count + 1)
-        for journey in read_journeys(site, list(places)[:count], brief=brief and not filtered):
-            if scope.among(journey.visits):
+    if not 1 <= limit <= MAX_LIMIT:
+        raise ReidstreamError(f"a page holds 1 to {MAX_LIMIT} items, not {limit}.")
+    timed, found = scope._replace(cameras=frozenset()) != Scope(), list[Journey]()
+    count = max(limit, 100) if label or scope != Scope() else limit
+    for _ in range(max(MOST_SCANNED // count, 1)):
+        places = _places(site, order, after, count + 1, scope.since_s)
+        entries = [
+            entry
+            for entry in read_entries(site, list(places)[:count])
+            if label.casefold() in f"{entry.name}\n{entry.note}".casefold()
+            and (not scope.cameras or any(camera in scope.cameras for camera, _ in entry.tracks))
+        ]
+        wanted = entries if timed else entries[: limit - len(found)]
+        for journey in read_journeys(site, wanted, brief=brief and not timed):
+            if not timed or scope.among(journey.visits):
                 found.append(journey)
             if len(found) == limit:
-                is_last = journey.identity == list(places)[-1]
-                return Page(found, None if is_last else places[journey.identity])
-        if len(places) <= count:
+                return Page(found, None if journey.identity == list(places)[-1] else places[journey.identity])
+        if len(wanted) < len(entries):  # some had just expired
+            after = places[wanted[-1].identity]
+        elif len(places) > count:
+            after = list(places.values())[count - 1]
+        else:
             return Page(found)
-        after = list(places.values())[count - 1]
     return Page(found, after)
-
-
-def person_page(site: Site, scope: Scope, order: Order, after: str | None, limit: int) -> Page[Person]:
-    page = journey_page(site, scope, order, after, limit, brief=True)
-    return Page(msgspec.convert(page.items, list[Person], from_attributes=True), page.next)
 
 
 def visit_page(site: Site, scope: Scope, after: str | None, limit: int) -> Page[VisitSummary]:
@@ -72,11 +81,15 @@ def every(page_after: Callable[[str | None], Page[T]]) -> Iterator[T]:
         yield from page.items
 
 
-def _places(site: Site, order: Order, after: str | None, count: int) -> dict[int, str]:
+def _places(site: Site, order: Order, after: str | None, count: int, since_s: float) -> dict[int, str]:
     """Identities in order, each with the text that names its place."""
     place = _parse(after) if after else None
     if order == "recent":
-        return {one: f"{time_s!r}_{one}" for time_s, one in identities_by_recency(site, place, count)}
+        return {
+            one: f"{time_s!r}_{one}"
+            for time_s, one in identities_by_recency(site, place, count)
+            if time_s >= since_s
+        }
     return {one: f"0_{one}" for one in identities_in_order(site, place[1] if place else 0, count)}
 
 
@@ -88,8 +101,3 @@ def _parse(after: str) -> tuple[float, int]:
     except ValueError:
         pass
     raise ReidstreamError(f"{after[:40]!r} is not a place in this list. Give a page's `next`.")
-
-
-def _check(limit: int) -> None:
-    if not 1 <= limit <= MAX_LIMIT:
-        raise ReidstreamError(f"a page holds 1 to {MAX_LIMIT} items, not {limit}.")

@@ -6,10 +6,12 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from reidstream.bus.gallery import read_learned
-from reidstream.bus.people import read_journeys, read_preview, read_thumbnail, read_views
+from reidstream.bus.people import read_entries, read_journeys, read_preview, read_thumbnail, read_views
 from reidstream.bus.site import Site
-from reidstream.client.listing import Order, every, journey_page, person_page, visit_page
+from reidstream.client.listing import Order, every, journey_page, visit_page
 from reidstream.config import Settings
 from reidstream.errors import NotFound, ReidstreamError
 from reidstream.linking.records import HandOver, TrackKey
@@ -39,12 +41,17 @@ class GalleryReader:
         self,
         scope: Scope = EVERYWHERE,
         *,
+        label: str = "",
         order: Order = "identity",
         after: str | None = None,
         limit: int = 50,
     ) -> Page[Person]:
-        """A page of the people with a visit in the scope. `recent` puts the latest seen first."""
-        return person_page(self._site, scope, order, after, limit)
+        """A page of the people with a visit in the scope, and with `label` within their name or note.
+
+        The order `recent` puts the latest seen first.
+        """
+        page = journey_page(self._site, scope, order, after, limit, label=label, brief=True)
+        return Page(msgspec.convert(page.items, list[Person], from_attributes=True), page.next)
 
     def journeys(
         self,
@@ -54,7 +61,7 @@ class GalleryReader:
         after: str | None = None,
         limit: int = 50,
     ) -> Page[Journey]:
-        """Likewise, each with all their visits."""
+        """A page of the people with a visit in the scope, each with all their visits."""
         return journey_page(self._site, scope, order, after, limit)
 
     def all_journeys(self, scope: Scope = EVERYWHERE, identities: Iterable[int] = ()) -> Iterator[Journey]:
@@ -70,7 +77,7 @@ class GalleryReader:
         return visit_page(self._site, scope, after, limit)
 
     def journey(self, identity: int) -> Journey:
-        for journey in read_journeys(self._site, [identity]):
+        for journey in read_journeys(self._site, read_entries(self._site, [identity])):
             return journey
         raise NotFound(f"site {self._site.name} has no identity {identity}.")
 

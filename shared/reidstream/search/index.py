@@ -1,6 +1,6 @@
 """One row for each stored visit, in memory, so that a search reads only its shortlist from Redis."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from reidstream.linking.comparison import Comparison
 from reidstream.linking.records import TrackKey, Visit
 from reidstream.linking.views import summary
 from reidstream.scope import Scope
+from reidstream.search.head import TRAITS, TextHead
 
 _FACTS = np.dtype(
     [("identity", "i8"), ("camera", "i4"), ("start_s", "f8"), ("end_s", "f8"), ("written_ms", "f8")]
@@ -20,9 +21,8 @@ _RECENTRED_AT_ONCE = 2000
 class Index:
     """A row that is free, undecided or without vectors has identity 0."""
 
-    def __init__(self, dimension: int, comparison: Comparison, describe: Callable[[Floats], Floats]) -> None:
-        """`describe` turns (N, D) mean vectors into (N, T) traits."""
-        self._describe, self._comparison = describe, comparison
+    def __init__(self, dimension: int, comparison: Comparison, head: TextHead | None) -> None:
+        self._head, self._comparison = head, comparison
         self._rows: dict[bytes, int] = {}
         self._members: list[bytes] = []  # by row; empty where it is free
         self._free: list[int] = []
@@ -32,7 +32,7 @@ class Index:
         self._facts = np.zeros(0, _FACTS)
         self._means = np.zeros((0, dimension), np.float16)
         self._points = np.zeros((0, comparison.centre(one, None).shape[1]), np.float32)
-        self._traits = np.zeros((0, describe(one).shape[1]), np.float32)
+        self._traits = np.zeros((0, len(TRAITS) if head else 0), np.float32)
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -71,7 +71,9 @@ class Index:
                 described.append((row, summary(visit)[0]))
         if described:
             filled, means = map(np.array, zip(*described, strict=True))
-            self._means[filled], self._traits[filled] = means, self._describe(means)
+            self._means[filled] = means
+            if self._head:
+                self._traits[filled] = self._head.chances(means)
             self._centre(filled)
 
     def drop(self, members: Iterable[bytes]) -> None:

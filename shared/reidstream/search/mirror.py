@@ -14,6 +14,7 @@ from reidstream.bus.site import Site
 from reidstream.codec import decode
 from reidstream.errors import ReidstreamError
 from reidstream.linking.comparison import Comparison
+from reidstream.linking.learned import APPEARANCE
 from reidstream.linking.records import Visit
 from reidstream.search.head import TextHead, find_head
 from reidstream.search.index import Index
@@ -26,18 +27,16 @@ class Replica:
 
     def __init__(self, site: Site, card: EmbedderCard, head: TextHead | None) -> None:
         self._site, self.card, self.head = site, card, head
-        self._learned = read_learned(site)
+        self._learned = _read_comparison(site)
         self.comparison = Comparison(card.calibration, self._learned)
-        self.index = Index(
-            card.dimension, self.comparison, head.chances if head else lambda means: means[:, :0]
-        )
+        self.index = Index(card.dimension, self.comparison, head)
         self._tally = Tally(-1, 0, math.inf, 0)
         self._latest_ms = -math.inf
 
     def update(self) -> None:
         site, index, tally = self._site, self.index, read_tally(self._site)
         if tally != self._tally:
-            if (learned := read_learned(site)) != self._learned:
+            if (learned := _read_comparison(site)) != self._learned:
                 self._learned, self.comparison = learned, Comparison(self.card.calibration, learned)
                 index.follow(self.comparison)
             index.drop(index.written_before(tally.oldest_ms))
@@ -97,6 +96,11 @@ class Mirror:
     def close(self) -> None:
         self._closed.set()
         self._replica = None
+
+
+def _read_comparison(site: Site) -> dict[str, bytes]:
+    """The linker's other records change at every tick, and mean nothing to a search."""
+    return {name: one for name, one in read_learned(site).items() if name.startswith((APPEARANCE, "levels"))}
 
 
 def _keep_fresh(reference: "weakref.ref[Mirror]", closed: Event) -> None:

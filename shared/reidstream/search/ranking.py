@@ -4,7 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from reidstream.arrays import Floats, Ints, Mask
+from reidstream.appearance.reranking import rerank as by_neighbours
+from reidstream.arrays import Floats, Ints, Mask, unit_length
 from reidstream.linking.comparison import Comparison
 from reidstream.linking.records import TrackKey, Visit
 from reidstream.linking.views import summary
@@ -13,23 +14,26 @@ from reidstream.search.description import Description
 from reidstream.search.index import Index
 
 SHORTLIST = 400  # visits
+RERANKED = 120  # visits
+# "Somebody else" weighs as much as the whole gallery and this many more, or a small one would match anybody.
 UNLISTED = 30
-LIKELY_TERM = 0.35
+# The odds against a person being stored under one identity more.
+AGAINST_ANOTHER_PIECE = 5.0
+LIKELY = 0.5
+LIKELY_PART = 0.45  # of a description
 
 
 class Query(NamedTuple):
     mean: Floats  # (D,)
-    crops: float
-    camera: str | None = None
-    identity: int | None = None  # of the track that asks
+    visit: Visit | None = None  # if a stored track asks
 
     @classmethod
     def of_crops(cls, vectors: Floats) -> Self:
-        return cls(vectors.mean(axis=0), len(vectors))
+        return cls(vectors.mean(axis=0))
 
     @classmethod
     def of_visit(cls, visit: Visit) -> Self:
-        return cls(*summary(visit), visit.camera, visit.identity)
+        return cls(summary(visit)[0], visit)
 
 
 class Ranked(NamedTuple):
@@ -39,30 +43,93 @@ class Ranked(NamedTuple):
     is_match: bool
 
 
+class Shortlist:
+    """The P people who have the best visits, and all of their visits that are allowed."""
+
+    def __init__(self, index: Index, scores: Floats, allowed: Mask) -> None:
+        self._index, rows = index, np.flatnonzero(allowed)
+        identities = index.identities[rows]
+        if len(rows) > SHORTLIST:
+            best = np.argpartition(scores[rows], -SHORTLIST)[-SHORTLIST:]
+            rows = rows[np.isin(identities, identities[best])]
+        self.rows = rows[np.lexsort((-scores[rows], index.identities[rows]))]
+        self.identities, self.starts, self._counts = np.unique(
+            index.identities[self.rows], return_index=True, return_counts=True
+        )
+        self.best_rows = self.rows[self.starts]
+        self.population = _count_distinct(identities)
+
+    def means(self, column: Floats) -> Floats:
+        """(N, X) by row of the index to (P, X)."""
+        means: Floats = np.add.reduceat(column[self.rows], self.starts) / self._counts[:, None]
+        return means
+
+    def ranked(self, order: Ints, probabilities: Floats, matches: Mask, limit: int) -> list[Ranked]:
+        """Matches first, and otherwise in that order."""
+        return [
+            Ranked(
+                int(self.identities[at]),
+                self._index.track(self.best_rows[at]),
+                float(probabilities[at]),
+                bool(matches[at]),
+            )
+            for at in order[np.argsort(~matches[order], kind="stable")][:limit]
+        ]
+
+
 def rank_by_likeness(
     index: Index, comparison: Comparison, query: Query, scope: Scope, limit: int, rerank: bool
 ) -> list[Ranked]:
-    similarities = index.points @ comparison.centre(query.mean[None], query.camera)[0]
-    rows = _best_of_each(index, similarities, index.within(scope))[:limit]
-    odds = np.exp(comparison.log_odds(similarities[rows])) / (len(index) + UNLISTED)
-    return [_ranked(index, row, p, p >= 0.5) for row, p in zip(rows, odds / (1 + odds), strict=True)]
+    visit, allowed = query.visit, index.within(scope)
+    point = comparison.centre(query.mean[None], visit.camera if visit else None)[0]
+    if visit:  # whoever its camera saw at the same time is somebody else
+        beside = index.identities[index.within(Scope(frozenset([visit.camera]), visit.start_s, visit.end_s))]
+        allowed &= ~np.isin(index.identities, beside[beside != visit.identity])
+    if not allowed.any():
+        return []
+    similarities = index.points @ point
+    people = Shortlist(index, similarities, allowed)
+    # The best visit finds a person in a wrongly merged identity; the mean of all is the steadier.
+    likeness = (similarities[people.best_rows] + unit_length(people.means(index.points)) @ point) / 2
+    log_odds = comparison.log_odds(likeness)
+    if visit:
+        log_odds[people.identities == visit.identity] = 100
+    probabilities = _probabilities(log_odds, people.population)
+    order = np.argsort(-log_odds, kind="stable")
+    if rerank:
+        nearest = np.argsort(-similarities[people.rows], kind="stable")[:RERANKED]
+        scores = np.zeros(len(people.rows))
+        scores[nearest] = by_neighbours(point[None], index.points[people.rows[nearest]])[0]
+        order = order[np.argsort(-np.maximum.reduceat(scores, people.starts)[order], kind="stable")]
+    return people.ranked(order, probabilities, probabilities >= LIKELY, limit)
 
 
 def rank_by_description(index: Index, description: Description, scope: Scope, limit: int) -> list[Ranked]:
-    chances = description.chances(index.traits)
+    """A match is likely to fit each part of the description."""
+    if not (allowed := index.within(scope)).any():
+        return []
+    people = Shortlist(index, description.chances(index.traits).prod(axis=0), allowed)
+    chances = description.chances((index.traits[people.best_rows] + people.means(index.traits)) / 2)
     whole = chances.prod(axis=0)
-    rows = _best_of_each(index, whole, index.within(scope))[:limit]
-    return [_ranked(index, row, whole[row], chances[:, row].min() >= LIKELY_TERM) for row in rows]
+    return people.ranked(np.argsort(-whole, kind="stable"), whole, chances.min(axis=0) >= LIKELY_PART, limit)
 
 
-def _best_of_each(index: Index, scores: Floats, allowed: Mask) -> Ints:
-    """The best row of each identity among the best rows of all, in order."""
-    rows = np.flatnonzero(allowed)
-    if len(rows) > SHORTLIST:
-        rows = rows[np.argpartition(-scores[rows], SHORTLIST)[:SHORTLIST]]
-    rows = rows[np.argsort(-scores[rows], kind="stable")]
-    return rows[np.sort(np.unique(index.identities[rows], return_index=True)[1])]
+def _probabilities(log_odds: Floats, population: int) -> Floats:
+    """Each person competes with "somebody else" and with all who are less alike.
+
+    So a crowd of look-alikes gives no match, while two identities that both stand out may be one person.
+    """
+    order = np.argsort(-log_odds, kind="stable")
+    odds = np.exp(log_odds[order].astype(np.float64).clip(-100, 100))
+    rivals = np.append(odds[:0:-1].cumsum()[::-1], 0) + population + UNLISTED
+    down_to_here = odds / (odds + rivals * AGAINST_ANOTHER_PIECE ** np.arange(len(odds)).clip(max=30))
+    probabilities = np.empty(len(odds))
+    probabilities[order] = np.maximum.accumulate(down_to_here[::-1])[::-1]
+    return probabilities
 
 
-def _ranked(index: Index, row: int, probability: float, is_match: bool) -> Ranked:
-    return Ranked(int(index.identities[row]), index.track(row), float(probability), bool(is_match))
+def _count_distinct(identities: Ints) -> int:
+    """Near enough, and in a tenth of the time that sorting takes."""
+    seen = np.zeros(1 << 20, bool)
+    seen[identities & (len(seen) - 1)] = True
+    return int(np.count_nonzero(seen))

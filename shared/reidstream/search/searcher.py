@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from reidstream.appearance import Embedder, load_embedder
 from reidstream.bus.card import read_card
 from reidstream.bus.gallery import read_visits
-from reidstream.bus.people import read_journeys
+from reidstream.bus.people import read_entries, read_journeys
 from reidstream.bus.site import Site
 from reidstream.config import Settings
 from reidstream.errors import NotFound, ReidstreamError
@@ -69,7 +69,8 @@ class Searcher:
         def rank(replica: Replica) -> list[Ranked]:
             if replica.head is None:
                 raise ReidstreamError(
-                    f"the embedder {replica.card.name} has no text head. Make one with `reidstream fit-text`."
+                    f"the embedder {replica.card.name} has no text head. Run `reidstream fit-text`, "
+                    "then start again with that --embedder."
                 )
             return rank_by_description(replica.index, description, wanted.scope, wanted.limit)
 
@@ -89,7 +90,7 @@ class Searcher:
         with self.mirror.current() as replica:
             ranking = {one.identity: one for one in (rank(replica) if replica else [])}
         result = SearchResult(False, [], [])
-        for journey in read_journeys(self._site, list(ranking)):
+        for journey in read_journeys(self._site, read_entries(self._site, list(ranking))):
             ranked = ranking[journey.identity]
             for visit in journey.visits:
                 if (visit.camera, visit.track) == ranked.track:

@@ -11,7 +11,9 @@ import { searchFile, searchView } from "./search.js";
 import { count } from "./words.js";
 
 const VIEWS = { live: liveView, people: peopleView, search: searchView, map: mapView, health: healthView };
-const [main, nav, pulse, outage] = ["main", "nav", ".pulse", ".outage"].map((name) => document.querySelector(name));
+const [main, nav, pulse, outage] = ["main", "nav", ".pulse", ".outage"].map((name) =>
+  document.querySelector(name),
+);
 let leaving = new AbortController();
 let phase = "starting"; // then "open", or "locked" until the token is given
 
@@ -24,9 +26,13 @@ function route() {
   if (phase !== "open") return;
   leaving.abort();
   leaving = new AbortController();
-  const view = name === "people" && /^\d+$/.test(identity) ? personView : Object.hasOwn(VIEWS, name) && VIEWS[name];
+  const view =
+    name === "people" && /^\d+$/.test(identity) ? personView : Object.hasOwn(VIEWS, name) && VIEWS[name];
   const parameters = { ...Object.fromEntries(new URLSearchParams(query)), identity: Number(identity) };
-  show(main, view ? view(parameters, leaving.signal) : blank("alert", "No such page", "Choose a view above."));
+  show(
+    main,
+    view ? view(parameters, leaving.signal) : blank("alert", "No such page", "Choose a view above."),
+  );
 }
 
 function signIn() {
@@ -81,7 +87,10 @@ function onOutage(error) {
   outage.textContent = `${sentence(error.message)} Trying again…`;
 }
 
-show(nav, Object.keys(VIEWS).map((name) => h("a", { href: `#/${name}` }, icon(name), sentence(name))));
+show(
+  nav,
+  Object.keys(VIEWS).map((name) => h("a", { href: `#/${name}` }, icon(name), sentence(name))),
+);
 show(main, loading());
 route();
 const checkNow = poll(new AbortController().signal, 1500, check, onOutage);

@@ -2,7 +2,8 @@
 
 const ICONS = {
   live: "M3 7h12v10H3zM15 11l6-3v8l-6-3",
-  people: "M9 11a3.5 3.5 0 1 0 0-7 3.5 3.5 0 0 0 0 7M2.5 20a6.5 6 0 0 1 13 0M16 4.500a3.5 3.5 0 0 1 0 6M18 15a6 6 0 0 1 3.5 5",
+  people:
+    "M9 11a3.5 3.5 0 1 0 0-7 3.5 3.5 0 0 0 0 7M2.5 20a6.5 6 0 0 1 13 0M16 4.500a3.5 3.5 0 0 1 0 6M18 15a6 6 0 0 1 3.5 5",
   person: "M12 11a4 4 0 1 0 0-8 4 4 0 0 0 0 8M5 21a7 7 0 0 1 14 0",
   search: "M11 18a7 7 0 1 0 0-14 7 7 0 0 0 0 14M16 16l5 5",
   map: "M3 4h6v5H3zM15 15h6v5h-6zM9 6.500h6a3 3 0 0 1 3 3V15M6 9v5.500a3 3 0 0 0 3 3h6",
@@ -55,16 +56,19 @@ export function showList(parent, items, keyOf, draw) {
   });
   const kept = new Set(wanted);
   for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
-  wanted.forEach((child, at) => parent.children[at] === child || parent.insertBefore(child, parent.children[at]));
+  wanted.forEach(
+    (child, at) => parent.children[at] === child || parent.insertBefore(child, parent.children[at]),
+  );
 }
 
 function replace(before, after) {
   const controls = (root) => [root, ...root.querySelectorAll("a, button, input, [tabindex]")];
   const focused = controls(before).indexOf(document.activeElement);
-  const pictures = new Map([...before.querySelectorAll("img")].map((picture) => [picture.src, picture]));
-  for (const picture of after.querySelectorAll("img")) {
-    if (pictures.has(picture.src)) picture.replaceWith(pictures.get(picture.src));
-    pictures.delete(picture.src);
+  const source = (picture) => picture.getAttribute("src") ?? picture.getAttribute("href");
+  const pictures = new Map([...before.querySelectorAll("img, image")].map((one) => [source(one), one]));
+  for (const picture of after.querySelectorAll("img, image")) {
+    if (pictures.has(source(picture))) picture.replaceWith(pictures.get(source(picture)));
+    pictures.delete(source(picture));
   }
   before.replaceWith(after);
   controls(after)[focused]?.focus({ preventScroll: true });
@@ -81,7 +85,13 @@ export const blank = (name, title, text, ...more) =>
   h("div.blank", {}, icon(name), h("h2", {}, title), h("p", {}, text), more);
 
 export const failure = (title, error) =>
-  h("div.blank.bad", { role: "alert" }, icon("alert"), h("h2", {}, title), h("p", {}, sentence(error.message)));
+  h(
+    "div.blank.bad",
+    { role: "alert" },
+    icon("alert"),
+    h("h2", {}, title),
+    h("p", {}, sentence(error.message)),
+  );
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
@@ -90,7 +100,25 @@ export const meter = (share, tone = "") => h("div", { class: `meter ${tone}`, "-
 export const state = (tone, text) => h("span", { class: `state ${tone}` }, h("span.clip", {}, text));
 
 export function table(caption, columns, rows) {
-  const head = h("thead", {}, h("tr", {}, columns.map((name) => h("th", { scope: "col" }, name))));
-  const body = h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell)))));
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      columns.map((name) => h("th", { scope: "col" }, name)),
+    ),
+  );
+  const body = h(
+    "tbody",
+    {},
+    rows.map((cells) =>
+      h(
+        "tr",
+        {},
+        cells.map((cell) => h("td", {}, cell)),
+      ),
+    ),
+  );
   return h("div.card.scroller", {}, h("table", {}, h("caption", {}, caption), head, body));
 }

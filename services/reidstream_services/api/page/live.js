@@ -14,6 +14,12 @@ export function liveView(_, signal) {
   const nobody = h("p.quiet", { hidden: true }, "Nobody has been seen yet.");
   const activity = h("section.card.activity", {}, h("h2", {}, "Latest activity"), nobody, latest);
   const live = h("div.live", {}, wall, activity);
+  const done = h(
+    "p.notice.good.row",
+    { hidden: true },
+    "All files have been processed.",
+    h("a.button.small", { href: "#/people" }, "See the people"),
+  );
   const empty = blank("live", "No cameras yet", "Start one with: reidstream decoder NAME=SOURCE");
 
   onStatus(signal, ({ cameras, identities }) => {
@@ -23,6 +29,7 @@ export function liveView(_, signal) {
     for (const camera of cameras) tiles.get(camera.name).setStatus(camera);
     wall.style.setProperty("--columns", Math.min(4, Math.ceil(Math.sqrt(cameras.length))));
     [empty.hidden, live.hidden] = [cameras.length > 0, !cameras.length];
+    done.hidden = !cameras.length || cameras.some(({ state }) => state !== "finished");
     const inView = cameras.reduce((sum, { people }) => sum + people, 0);
     const remark = `${count(inView, "person", "people")} in view · ${identities.toLocaleString()} in the gallery`;
     showOne(top, remark, () => heading("Live", remark));
@@ -45,16 +52,28 @@ export function liveView(_, signal) {
     nobody.hidden = arrivals.length > 0;
   });
 
-  return h("div.stack", {}, top, empty, live);
+  return h("div.stack", {}, top, done, empty, live);
 }
 
 function arrival(visit) {
   const { camera, reason, first } = visit;
   let story = first ? `First seen at ${camera}` : `Seen at ${camera}`;
   if (!first && reason?.previous_camera) {
-    const walk = reason.previous_camera === camera ? `Back at ${camera}` : `${reason.previous_camera} → ${camera}`;
-    story = [walk, reason.transit_s > 0 && duration(reason.transit_s), chance(reason.probability)].filter(Boolean).join(" · ");
+    const walk =
+      reason.previous_camera === camera ? `Back at ${camera}` : `${reason.previous_camera} → ${camera}`;
+    story = [walk, reason.transit_s > 0 && duration(reason.transit_s), chance(reason.probability)]
+      .filter(Boolean)
+      .join(" · ");
   }
-  const text = h("div", {}, who(visit, h("time.quiet", {}, clock(visit.start_s))), h("p.quiet.clip", {}, story));
-  return h("li.hued", hue(visit.identity), h("a", { href: personLink(visit.identity) }, thumb(visit.thumbnail), text));
+  const text = h(
+    "div",
+    {},
+    who(visit, h("time.quiet", {}, clock(visit.start_s))),
+    h("p.quiet.clip", {}, story),
+  );
+  return h(
+    "li.hued",
+    hue(visit.identity),
+    h("a", { href: personLink(visit.identity) }, thumb(visit.thumbnail), text),
+  );
 }

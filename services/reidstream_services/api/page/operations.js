@@ -11,7 +11,9 @@ const preview = (person) => h("div.row.hued", hue(person.identity), thumbs(perso
 
 export function askToMerge(people, onDone) {
   async function act() {
-    const { items } = await send("POST", "/api/identities/merge", { identities: people.map((one) => one.identity) });
+    const { items } = await send("POST", "/api/identities/merge", {
+      identities: people.map((one) => one.identity),
+    });
     const { identity } = items.find(({ type }) => type === "identity.merged");
     onDone();
     location.hash = personLink(identity);
@@ -23,12 +25,18 @@ export function askToMerge(people, onDone) {
 
 export function askToSplit(person, visits, onDone) {
   async function act() {
-    const { items } = await send("POST", `${path(person)}/split`, { tracks: visits.map((one) => [one.camera, one.track]) });
+    const { items } = await send("POST", `${path(person)}/split`, {
+      tracks: visits.map((one) => [one.camera, one.track]),
+    });
     const { remaining } = items.find(({ type }) => type === "identity.split");
     onDone();
     return `Split off as identity ${remaining.find((identity) => identity !== person.identity)}.`;
   }
-  const pictures = h("div.row", {}, visits.slice(0, 12).map(({ thumbnail }) => thumb(thumbnail)));
+  const pictures = h(
+    "div.row",
+    {},
+    visits.slice(0, 12).map(({ thumbnail }) => thumb(thumbnail)),
+  );
   const text = h("p", {}, `A new identity takes ${count(visits.length, "visit")} from ${nameOf(person)}.`);
   ask({ title: "Is this somebody else?", verb: "Split", act }, pictures, text);
 }

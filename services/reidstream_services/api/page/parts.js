@@ -36,24 +36,40 @@ export function timeline({ cameras, visits, first_s, last_s }) {
   );
   return h(
     "div.timeline",
-    { "--lanes": cameras.length, role: "img", "aria-label": `${cameras.join(", ")}; ${span(first_s, last_s)}` },
-    h("div.lanes", {}, cameras.map((camera) => h("div.clip", {}, camera))),
+    {
+      "--lanes": cameras.length,
+      role: "img",
+      "aria-label": `${cameras.join(", ")}; ${span(first_s, last_s)}`,
+    },
+    h(
+      "div.lanes",
+      {},
+      cameras.map((camera) => h("div.clip", {}, camera)),
+    ),
     svg("svg", {}, rails, walks, stays),
     h("div.axis", {}, h("span", {}, clock(first_s)), h("span", {}, clock(last_s))),
   );
 }
 
-const AGES = { "": "Any time", "15m": "Last 15 minutes", "1h": "Last hour", "6h": "Last 6 hours", range: "Between…" };
+const AGES = {
+  "": "Any time",
+  "15m": "Last 15 minutes",
+  "1h": "Last hour",
+  "6h": "Last 6 hours",
+  range: "Between…",
+};
 
 /** Camera and time. It changes `scope` in place, then calls `onChange`. */
 export function scopeControls(scope, signal, onChange) {
   const camera = h("select", { "aria-label": "Camera" });
   const age = h("select", { "aria-label": "Time" }, Object.entries(AGES).map(option));
   const ends = ["From", "Until"].map((name) => h("input", { type: "datetime-local", "aria-label": name }));
-  const local = (iso) => new Date(new Date(iso) - new Date(iso).getTimezoneOffset() * 60000).toJSON()?.slice(0, 16);
+  const local = (iso) =>
+    new Date(new Date(iso) - new Date(iso).getTimezoneOffset() * 60000).toJSON()?.slice(0, 16);
   const showEnds = () => ends.forEach((end) => (end.hidden = age.value !== "range"));
   age.value = scope.until || !((scope.since ?? "") in AGES) ? "range" : (scope.since ?? "");
-  if (age.value === "range") [scope.since, scope.until].forEach((iso, at) => (ends[at].value = local(iso) ?? ""));
+  if (age.value === "range")
+    [scope.since, scope.until].forEach((iso, at) => (ends[at].value = local(iso) ?? ""));
   showEnds();
   onStatus(signal, ({ cameras }) => {
     const names = new Set(["", ...cameras.map(({ name }) => name), scope.camera ?? ""]);
@@ -61,7 +77,8 @@ export function scopeControls(scope, signal, onChange) {
     if (document.activeElement !== camera) camera.value = scope.camera ?? "";
   });
   function onchange() {
-    const [since, until] = age.value === "range" ? ends.map(({ value }) => new Date(value).toJSON()) : [age.value];
+    const [since, until] =
+      age.value === "range" ? ends.map(({ value }) => new Date(value).toJSON()) : [age.value];
     Object.assign(scope, { camera: camera.value, since, until });
     showEnds();
     onChange();
@@ -72,7 +89,8 @@ export function scopeControls(scope, signal, onChange) {
 const option = ([value, text]) => h("option", { value }, text);
 
 /** Notes a view's state in the address, for the back button and for sharing. */
-export const remember = (view, parameters) => history.replaceState(null, "", address(`#/${view}`, parameters));
+export const remember = (view, parameters) =>
+  history.replaceState(null, "", address(`#/${view}`, parameters));
 
 /** A dialog that stays open, showing the cause, if `act` fails. */
 export function ask({ title, verb, danger, act }, ...body) {
@@ -90,7 +108,14 @@ export function ask({ title, verb, danger, act }, ...body) {
     }
   }
   const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-  const form = h("form.stack", { onsubmit }, h("h2", {}, title), body, problem, h("div.row", {}, cancel, confirm));
+  const form = h(
+    "form.stack",
+    { onsubmit },
+    h("h2", {}, title),
+    body,
+    problem,
+    h("div.row", {}, cancel, confirm),
+  );
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
   document.body.append(dialog);
   dialog.showModal();

@@ -9,8 +9,8 @@ import { count, span } from "./words.js";
 const PAGE = 48;
 const chosen = new Map(); // outlasts a change of page
 
-export function peopleView({ camera, since, until, after }, signal) {
-  const scope = { camera, since, until };
+export function peopleView({ camera, since, until, label, after }, signal) {
+  const scope = { camera, since, until, label };
   const [grid, message, pages, total] = [h("ul.people"), h("div", {}, loading()), h("div"), h("span")];
   const selection = h("div.card.row.selection");
   const downloads = ["journeys", "visits"].map((name) =>
@@ -42,10 +42,17 @@ export function peopleView({ camera, since, until, after }, signal) {
       showSelection();
     }
     const route = `${count(person.visit_count, "visit")} · ${person.cameras.join(", ")}`;
-    const when = in_view.length ? state("good", `Now at ${in_view.join(", ")}`) : span(person.first_s, person.last_s);
+    const when = in_view.length
+      ? state("good", `Now at ${in_view.join(", ")}`)
+      : span(person.first_s, person.last_s);
     const link = h("a", { href: personLink(identity) }, who(person), thumbs(person.thumbnails));
     link.append(h("p.clip", {}, route), h("p.quiet.clip", {}, when));
-    const box = { type: "checkbox", "aria-label": `Select ${nameOf(person)}`, checked: chosen.has(identity), onchange };
+    const box = {
+      type: "checkbox",
+      "aria-label": `Select ${nameOf(person)}`,
+      checked: chosen.has(identity),
+      onchange,
+    };
     return h("li.card.person.hued", hue(identity), link, h("input", box));
   }
 
@@ -60,14 +67,18 @@ export function peopleView({ camera, since, until, after }, signal) {
     order = items.map(({ identity }) => identity);
     showList(grid, items, ({ identity }) => identity, card);
     const filtered = Object.values(scope).some(Boolean);
-    const advice = filtered ? "Nobody was seen there at that time." : "People appear here as the cameras see them.";
+    const advice = filtered
+      ? "Nobody in the gallery fits these filters."
+      : "People appear here as the cameras see them.";
     show(message, !items.length && blank("people", filtered ? "Nobody here" : "Nobody yet", advice));
     message.hidden = items.length > 0;
     showOne(pages, [after, next, scope], () => {
-      const link = (text, place) => h("a.button", { href: address("#/people", { ...scope, after: place }) }, text);
+      const link = (text, place) =>
+        h("a.button", { href: address("#/people", { ...scope, after: place }) }, text);
       return h("div.row", {}, after && link("Back to the latest"), next && link("Seen earlier", next));
     });
-    for (const link of downloads) link.href = address(`/api/${link.dataset.name}.csv`, scope);
+    for (const link of downloads)
+      link.href = address(`/api/${link.dataset.name}.csv`, { ...scope, label: null });
   }
 
   const reload = poll(signal, 2000, load, (error) => {
@@ -76,12 +87,29 @@ export function peopleView({ camera, since, until, after }, signal) {
     show(message, failure("Cannot list people", error));
     message.hidden = false;
   });
-  const filters = scopeControls(scope, signal, () => {
+  function refilter() {
     [after, order] = [undefined, []];
     remember("people", scope);
     reload();
-  });
-  onStatus(signal, ({ identities }) => show(total, `${count(identities, "person", "people")}. Select several to merge them.`));
+  }
+  const filters = [labelControl(scope, refilter), scopeControls(scope, signal, refilter)];
+  onStatus(signal, ({ identities }) =>
+    show(total, `${count(identities, "person", "people")}. Select several to merge them.`),
+  );
   showSelection();
   return h("div.stack", {}, heading("People", total, filters, downloads), message, grid, pages, selection);
+}
+
+/** Text filters the list; a number and Enter opens that identity. */
+function labelControl(scope, onChange) {
+  const text = "Name, note or number";
+  const input = h("input", { type: "search", value: scope.label, placeholder: text, "aria-label": text });
+  input.oninput = () => {
+    scope.label = input.value.trim();
+    onChange();
+  };
+  input.onkeydown = ({ key }) => {
+    if (key === "Enter" && /^\d+$/.test(scope.label)) location.hash = personLink(scope.label);
+  };
+  return input;
 }

@@ -9,7 +9,12 @@ import { chance, count, duration, span } from "./words.js";
 const keyOf = ({ camera, track }) => `${camera}:${track}`;
 
 export function personView({ identity }, signal) {
-  const [profile, lanes, list, selection] = [h("div"), h("div"), h("ol"), h("div.card.row.selection", { hidden: true })];
+  const [profile, lanes, list, selection] = [
+    h("div"),
+    h("div"),
+    h("ol"),
+    h("div.card.row.selection", { hidden: true }),
+  ];
   const hint = h("p.quiet", {}, "Select the visits that are somebody else to split them off.");
   const sections = [
     profile,
@@ -44,13 +49,30 @@ export function personView({ identity }, signal) {
     const label = `Select the visit to ${camera}, ${span(start_s, end_s)}`;
     const when = h("p.quiet", {}, `${span(start_s, end_s)} · ${duration(end_s - start_s)}`);
     const where = h("div", {}, h("h2.clip", {}, camera), when, !visit.ended && state("good", "In view"));
-    const similar = h("a.button.small", { href: address("#/search", { track: keyOf(visit) }) }, icon("search"), "Find similar");
-    const box = !isAlone && h("input", { type: "checkbox", "aria-label": label, checked: chosen.has(keyOf(visit)), onchange });
-    return h("li.visit", {}, box, thumb(visit.thumbnail), h("div.facts", {}, where, why(visit, isFirst), similar));
+    const similar = h(
+      "a.button.small",
+      { href: address("#/search", { track: keyOf(visit) }) },
+      icon("search"),
+      "Find similar",
+    );
+    const box =
+      !isAlone &&
+      h("input", { type: "checkbox", "aria-label": label, checked: chosen.has(keyOf(visit)), onchange });
+    return h(
+      "li.visit",
+      {},
+      box,
+      thumb(visit.thumbnail),
+      h("div.facts", {}, where, why(visit, isFirst), similar),
+    );
   }
 
   function header() {
-    const facts = [count(person.visit_count, "visit"), count(person.cameras.length, "camera"), span(person.first_s, person.last_s)];
+    const facts = [
+      count(person.visit_count, "visit"),
+      count(person.cameras.length, "camera"),
+      span(person.first_s, person.last_s),
+    ];
     const now = person.in_view.length > 0 && state("good", `Now at ${person.in_view.join(", ")}`);
     const text = h("div.stack", {}, h("h1", {}, who(person)), h("p.quiet", {}, facts.join(" · ")), now);
     if (person.note) text.append(h("p.note", {}, person.note));
@@ -73,7 +95,12 @@ export function personView({ identity }, signal) {
   }
 
   const gone = "They were merged with somebody, forgotten, or erased when their time ran out.";
-  const missing = blank("person", `There is no identity ${identity}`, gone, h("a.button", { href: "#/people" }, "All people"));
+  const missing = blank(
+    "person",
+    `There is no identity ${identity}`,
+    gone,
+    h("a.button", { href: "#/people" }, "All people"),
+  );
   const reload = poll(signal, 2000, load, (error) => {
     if (error.status === 404) root.contains(missing) || show(root, missing);
     else if (!person) show(root, failure("Cannot show this person", error));
@@ -83,7 +110,11 @@ export function personView({ identity }, signal) {
 
 function why({ camera, reason, pinned }, isFirst) {
   if (isFirst || !reason) {
-    return h("div.why.quiet", {}, isFirst ? "First seen here" : pinned ? "Placed here by an operator" : "Joined by a later link");
+    return h(
+      "div.why.quiet",
+      {},
+      isFirst ? "First seen here" : pinned ? "Placed here by an operator" : "Joined by a later link",
+    );
   }
   const { previous_camera: previous, transit_s: transit, probability, appearance, timing } = reason;
   let walk = transit > 0 ? `From ${previous} in ${duration(transit)}` : `Also in view of ${previous}`;
@@ -100,4 +131,10 @@ function why({ camera, reason, pinned }, isFirst) {
 }
 
 const verdict = (logOdds) =>
-  logOdds > 3 ? "agrees strongly" : logOdds > 0.7 ? "agrees" : logOdds > -0.7 ? "says little" : "counts against";
+  logOdds > 3
+    ? "agrees strongly"
+    : logOdds > 0.7
+      ? "agrees"
+      : logOdds > -0.7
+        ? "says little"
+        : "counts against";

@@ -42,8 +42,10 @@ export function searchView({ text, track, file, subject, camera, since, until },
   }
 
   function invitation() {
-    const example = (text) => h("button.small", { onclick: () => search({ text: (words.value = text) }) }, text);
-    const advice = "Describe what they wore, or give a picture. You can also start from any visit of a person.";
+    const example = (text) =>
+      h("button.small", { onclick: () => search({ text: (words.value = text) }) }, text);
+    const advice =
+      "Describe what they wore, or give a picture. You can also start from any visit of a person.";
     return blank("search", "Who are you looking for?", advice, h("div.row", {}, EXAMPLES.map(example)));
   }
 
@@ -59,7 +61,12 @@ export function searchView({ text, track, file, subject, camera, since, until },
     "div.card.padded.stack",
     {},
     h("form.ask", { role: "search", onsubmit }, words, h("button.primary", {}, icon("search"), "Search")),
-    h("button.drop", { onclick: () => picker.click() }, icon("upload"), "Drop, paste or choose a picture or a clip"),
+    h(
+      "button.drop",
+      { onclick: () => picker.click() },
+      icon("upload"),
+      "Drop, paste or choose a picture or a clip",
+    ),
     h("div.row", {}, picker, filters, h("label.row.quiet.push", {}, rerank, "Re-rank by neighbours")),
   );
   return h("div.stack.narrowed", {}, heading("Search", "Where else was this person?"), panel, results);
@@ -77,24 +84,49 @@ function about({ subjects, subject, understood, not_understood }, query, search)
   const choice = ({ number, jpeg }) => {
     const pressed = String(number === subject);
     const onclick = () => search({ ...query, subject: number });
-    const attributes = { "aria-pressed": pressed, "aria-label": `Search for person ${number} of the file`, onclick };
+    const attributes = {
+      "aria-pressed": pressed,
+      "aria-label": `Search for person ${number} of the file`,
+      onclick,
+    };
     return h("button.subject", attributes, thumb(`data:image/jpeg;base64,${jpeg}`));
   };
-  const lead = subjects.length > 1 ? `This file shows ${subjects.length} people. Choose whom to look for.` : "Looking for";
+  const lead =
+    subjects.length > 1
+      ? `This file shows ${subjects.length} people. Choose whom to look for.`
+      : "Looking for";
   const terms = query.track ? [`the person of track ${query.track}`] : understood;
   return [
-    h("div.row", {}, h("span.quiet", {}, lead), terms.map((term) => h("span.chip", {}, term))),
+    h(
+      "div.row",
+      {},
+      h("span.quiet", {}, lead),
+      terms.map((term) => h("span.chip", {}, term)),
+    ),
     subjects.length > 0 && h("div.row", {}, subjects.map(choice)),
-    not_understood.length > 0 && h("p.notice.warn", {}, `Not understood, so left out: ${not_understood.join(", ")}.`),
+    not_understood.length > 0 &&
+      h("p.notice.warn", {}, `Not understood, so left out: ${not_understood.join(", ")}.`),
   ];
 }
 
 function answer({ found, matches, closest }, query) {
-  const own = query.track && [...matches, ...closest].find(({ journey }) =>
-    journey.visits.some(({ camera, track }) => `${camera}:${track}` === query.track));
-  const cards = (some) => h("ol.stack", {}, some.map((match) => card(match, query, own)));
+  const own =
+    query.track &&
+    [...matches, ...closest].find(({ journey }) =>
+      journey.visits.some(({ camera, track }) => `${camera}:${track}` === query.track),
+    );
+  const cards = (some) =>
+    h(
+      "ol.stack",
+      {},
+      some.map((match) => card(match, query, own)),
+    );
   const summary = h("summary", {}, `${count(closest.length, "closest other")}, probably somebody else`);
-  const nobody = blank("search", "Nobody like this", "No one who was seen at those cameras and times is a likely match.");
+  const nobody = blank(
+    "search",
+    "Nobody like this",
+    "No one who was seen at those cameras and times is a likely match.",
+  );
   return [
     found ? [h("h2", {}, count(matches.length, "match", "matches")), cards(matches)] : nobody,
     closest.length > 0 && h("details", { open: Boolean(own) }, summary, cards(closest)),
@@ -110,9 +142,16 @@ function card(match, query, own) {
     "div.stack",
     {},
     h("a.whole", { href: personLink(identity) }, who(journey)),
-    match === own ? h("p", {}, "This track's own identity") : h("p", {}, h("strong", {}, chance(probability)), h("span.quiet", {}, meaning)),
+    match === own
+      ? h("p", {}, "This track's own identity")
+      : h("p", {}, h("strong", {}, chance(probability)), h("span.quiet", {}, meaning)),
     match !== own && meter(probability),
-    h("p.quiet.row", {}, count(journey.visit_count, "visit"), own && match !== own && h("button.small.push", { onclick }, "Merge")),
+    h(
+      "p.quiet.row",
+      {},
+      count(journey.visit_count, "visit"),
+      own && match !== own && h("button.small.push", { onclick }, "Merge"),
+    ),
   );
   return h("li.card.padded.match.hued", hue(identity), thumbs(pictures), facts, timeline(journey));
 }

@@ -28,7 +28,11 @@ export class Tile {
       enlarge.ariaPressed = this.element.classList.toggle("enlarged");
       this.element.scrollIntoView({ block: "center" });
     };
-    const enlarge = h("button", { "aria-label": `Enlarge ${name}`, "aria-pressed": "false", onclick }, icon("enlarge"));
+    const enlarge = h(
+      "button",
+      { "aria-label": `Enlarge ${name}`, "aria-pressed": "false", onclick },
+      icon("enlarge"),
+    );
     const caption = h("figcaption", {}, h("h2.clip", {}, name), this.#state, enlarge);
     this.element = h("figure.card.tile", {}, h("div.screen", {}, this.#scene, this.#veil), caption);
   }
@@ -42,7 +46,9 @@ export class Tile {
 
   /** `view` is undefined unless the camera is online. */
   setView(view) {
-    this.#views = view ? [...this.#views.filter(({ time_s }) => time_s < view.time_s), view].slice(-VIEWS_KEPT) : [];
+    this.#views = view
+      ? [...this.#views.filter(({ time_s }) => time_s < view.time_s), view].slice(-VIEWS_KEPT)
+      : [];
     const linked = this.#waiting.filter(({ time }) => !view || time <= view.time_s).length;
     const due = this.#waiting.splice(0, Math.max(linked, Number(this.#shownTime === null)));
     if (due.length) this.#paint(due.at(-1));
@@ -56,10 +62,13 @@ export class Tile {
   async #fetch(restMs) {
     this.#nextFetchMs = Infinity;
     try {
-      const path = address(`/api/cameras/${encodeURIComponent(this.name)}/picture`, { have: this.#fetchedTime });
+      const path = address(`/api/cameras/${encodeURIComponent(this.name)}/picture`, {
+        have: this.#fetchedTime,
+      });
       const response = await request(path, { signal: this.signal });
       const time = response.headers.get("x-capture-time");
-      if (response.status === 200) this.#waiting.push({ time: Number(time), bitmap: await createImageBitmap(await response.blob()) });
+      if (response.status === 200)
+        this.#waiting.push({ time: Number(time), bitmap: await createImageBitmap(await response.blob()) });
       else if (time === null) this.#paint(null); // erased there, so erased here
       this.#fetchedTime = time;
     } catch {
@@ -96,11 +105,23 @@ export class Tile {
       if (box) boxes.set(track, box);
     }
     const people = (view?.people ?? []).filter(({ track }) => boxes.has(track));
-    showList(this.#boxes, people.map(({ track, identity, name }) => ({ track, identity, name })), (one) => one.track, outline);
+    showList(
+      this.#boxes,
+      people.map(({ track, identity, name }) => ({ track, identity, name })),
+      (one) => one.track,
+      outline,
+    );
     people.forEach(({ track }, at) => {
-      const [left, top, width, height] = boxes.get(track).map((side, axis) => (100 * side) / view.size[axis % 2]);
+      const [left, top, width, height] = boxes
+        .get(track)
+        .map((side, axis) => (100 * side) / view.size[axis % 2]);
       const element = this.#boxes.children[at];
-      Object.assign(element.style, { left: `${left}%`, top: `${top}%`, width: `${width}%`, height: `${height}%` });
+      Object.assign(element.style, {
+        left: `${left}%`,
+        top: `${top}%`,
+        width: `${width}%`,
+        height: `${height}%`,
+      });
       element.classList.toggle("high", top < 8);
     });
   }
