@@ -9,7 +9,7 @@ import math
 import tempfile
 from pathlib import Path
 
-from benchmarks.link_ideas import IDEAS
+from benchmarks.link_ideas import VIDEO_IDEAS
 from benchmarks.replay import Footage, Steps, load_site, track_site, write_site
 from reidstream.appearance import load_embedder
 from reidstream.evaluation.identity_score import score_site
@@ -57,7 +57,7 @@ def main() -> None:
             f"{folder.name}: {describe(folder, site, steps, link_steps(steps, Linker(calibration)))}",
             flush=True,
         )
-        for idea, without in IDEAS.items() if options.ideas else ():
+        for idea, without in VIDEO_IDEAS.items() if options.ideas else ():
             with without():
                 print(
                     f"  without {idea}: {describe(folder, site, steps, link_steps(steps, Linker(calibration)))}"

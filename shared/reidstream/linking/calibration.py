@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from reidstream.arrays import Floats, Ints, unit_length
 from reidstream.errors import ReidstreamError
+from reidstream.linking import crowd
 
 MOST_CROPS = 4000
 MOST_COMPONENTS = 128
@@ -50,7 +51,7 @@ def fit_calibration(
             if ridge is None
             else centred[rows] @ _metric(centred[~held_out], person[~held_out], ridge)
         )
-        cosines = unit_length(points) @ unit_length(points).T
+        cosines = _cosines(unit_length(points), person[rows])
         found = float((cosines[across & same] > np.quantile(cosines[across & ~same], 0.995)).mean())
         if best is None or found > best[0] * (_WORTHWHILE if best[1] is None else 1):
             best = found, ridge, cosines
@@ -70,6 +71,18 @@ def fit_calibration(
     )
 
 
+def _cosines(points: Floats, person: Ints) -> Floats:
+    """(N, N), less what common looks add, as on a site."""
+    people = points[np.unique(person, return_index=True)[1][: crowd.SIZE]]
+    crowding = crowd.crowding(points, people)
+    common = (
+        np.zeros(1, np.float32)
+        if crowding is None
+        else crowd.commonness(crowding - crowding.mean(), len(people))
+    )
+    return points @ points.T - common[:, None] - common
+
+
 def _metric(centred: Floats, person: Ints, ridge: float) -> Floats:
     """Whiten the spread within people, then weigh each direction by how much of it is the person."""
     _, person, counts = np.unique(person, return_inverse=True, return_counts=True)
@@ -79,5 +92,5 @@ def _metric(centred: Floats, person: Ints, ridge: float) -> Floats:
     whitening = axes / np.sqrt(np.maximum(spreads, 0) / spreads.mean() + ridge)
     between, axes = np.linalg.eigh(np.cov((means @ whitening).T) / spreads.mean())
     between = np.maximum(between, 0)
-    metric: Floats = (whitening @ axes * np.sqrt(between / (1 + 2 * between)))[:, ::-1][:, :MOST_COMPONENTS]
-    return (metric / np.abs(metric).max()).astype(np.float32)
+    metric = (whitening @ axes * np.sqrt(between / (1 + 2 * between)))[:, ::-1][:, :MOST_COMPONENTS]
+    return np.asarray(metric / np.abs(metric).max(), np.float32)

@@ -1,47 +1,28 @@
-"""Compare appearances: take out each camera's light, then turn cosines into odds."""
+"""Compare appearances: take out each camera's light, project, and weigh by what the site has learned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from msgspec import Struct
 
 from reidstream.arrays import Floats, unit_length
+from reidstream.linking import crowd
 from reidstream.linking.calibration import Calibration
 from reidstream.linking.learned import APPEARANCE, Learned
+from reidstream.linking.likeness import Levels, Likeness, Looks, log_odds, reliability
 from reidstream.linking.records import TrackKey, Visit
 from reidstream.linking.views import summary
 
-CROP_NOISE = 0.25  # the share of one crop's centred vector that averaging over its visit removes
-KNEE0 = 1.0
-KNEE1 = 1.5
-TEMPER = 1.0
-GROW = 0.5
+# Where the site starts from when the embedder comes without a calibration.
+UNCALIBRATED = Levels((0.45, 0.6), (0.0, 0.0), 0.18, 0.16, 2.0)
 _MOST_POINTS = 8192
-
-
-class Levels(Struct, frozen=True):
-    """The usual cosines of two single crops: from two cameras, and from one."""
-
-    same: tuple[float, float]
-    different: tuple[float, float]
-    same_deviation: float
-    different_deviation: float
-    tail: float
-    same_by_pair: dict[str, dict[str, float]] = {}  # where two cameras' own links say otherwise; both ways
 
 
 def prior_levels(calibration: Calibration | None) -> Levels:
     if calibration is None:
-        return Levels((0.45, 0.6), (0.0, 0.0), 0.18, 0.16, 2.0)
+        return UNCALIBRATED
     across = calibration.same_mean
-    within = calibration.same_camera_mean or across + 0.3 * (1 - across)
-    return Levels(
-        (across, within),
-        (0.0, 0.0),
-        calibration.same_deviation,
-        calibration.different_deviation,
-        calibration.tail,
-    )
+    same = across, calibration.same_camera_mean or across + 0.3 * (1 - across)
+    return Levels(same, (0, 0), calibration.same_deviation, calibration.different_deviation, calibration.tail)
 
 
 class Comparison:
@@ -54,6 +35,8 @@ class Comparison:
         self.prior_mean = np.array(calibration.mean if calibration else 0, np.float32)
         projection = calibration.projection if calibration else None
         self._projection = np.array(projection, np.float32) if projection else None
+        self._crowd: Floats = np.zeros((0, 0))
+        # Each with the vectors and the camera's mean that it was made from.
         self._points: dict[TrackKey, tuple[Floats, Floats, tuple[Floats, float]]] = {}
 
     def centre(self, vectors: Floats, camera: str | None) -> Floats:
@@ -62,23 +45,42 @@ class Comparison:
 
     def log_odds(self, similarities: Floats) -> Floats:
         """How much likelier each similarity is for one person than for two, as a natural logarithm."""
-        expected = self.levels.same[0] * reliability(np.float32(2))
-        return log_odds(similarities, expected, self.levels.different[0], self.levels)
+        same = self.levels.same[0] * reliability(np.array(2.0))
+        return log_odds(similarities, same, np.array(self.levels.different[0]), self.levels)
 
     @property
     def slope(self) -> float:
         """Roughly, log odds per unit of cosine."""
-        return self.levels.tail / self.levels.different_deviation + KNEE1 / self.levels.same_deviation
+        return self.levels.tail / self.levels.different_deviation
+
+    def set_crowd(self, visits: Iterable[Visit]) -> None:
+        """One visit each of the site's people, to tell a common look from a rare one."""
+        self._crowd = self.points([visit for visit in visits if visit.weights])[0]
 
     def points(self, visits: Sequence[Visit]) -> tuple[Floats, Floats]:
         """Each visit's centred mean (N, E) and its reliability (N,): zeros for one without vectors."""
         found = [self._point(visit) for visit in visits]
-        width = max((len(point) for point, _ in found), default=0)
-        points = np.array([point if len(point) else np.zeros(width, np.float32) for point, _ in found])
+        nothing = np.zeros(max((len(point) for point, _ in found), default=0), np.float32)
+        points = np.array([point if len(point) else nothing for point, _ in found])
         return points, reliability(np.array([crops for _, crops in found], np.float32))
 
-    def likeness(self, visits: Sequence[Visit]) -> "Likeness":
-        return Likeness(*self.points(visits), [visit.camera for visit in visits], self.levels)
+    def looks(self, visits: Sequence[Visit], usual_crowding: float | None) -> tuple[Looks, float | None]:
+        """Also returns the usual crowding: these visits' own, if none is given."""
+        points, reliabilities = self.points(visits)
+        if (crowding := crowd.crowding(points, self._crowd)) is None:
+            return Looks(points, reliabilities, np.zeros(len(visits), np.float32)), None
+        crowding /= np.sqrt(np.maximum(reliabilities, 0.01))
+        usual = float(crowding.mean()) if usual_crowding is None else usual_crowding
+        return Looks(points, reliabilities, crowd.commonness(crowding - usual, len(self._crowd))), usual
+
+    def likeness(self, visits: Sequence[Visit]) -> Likeness:
+        looks, _ = self.looks(visits, self.levels.crowding)
+        return Likeness(looks, [visit.camera for visit in visits], self.levels)
+
+    def release(self, visit: Visit) -> None:
+        """Keep nothing of a visit that has gone."""
+        self._points.pop(visit.key, None)
+        self._crowd = self._crowd[:0].copy()
 
     def _point(self, visit: Visit) -> tuple[Floats, float]:
         if not visit.weights:
@@ -86,13 +88,10 @@ class Comparison:
         light, kept = self._mean(visit.camera), self._points.get(visit.key)
         if kept is None or kept[0] is not visit.vectors or kept[1] is not light:
             if len(self._points) > _MOST_POINTS:
-                self.clear_cache()
+                self._points.clear()
             mean, crops = summary(visit)
             kept = self._points[visit.key] = visit.vectors, light, (self._project(mean - light), crops)
         return kept[2]
-
-    def clear_cache(self) -> None:
-        self._points.clear()
 
     def _mean(self, camera: str | None) -> Floats:
         found = None if camera is None else self.means.get((camera,))
@@ -100,76 +99,3 @@ class Comparison:
 
     def _project(self, offsets: Floats) -> Floats:
         return unit_length(offsets if self._projection is None else offsets @ self._projection)
-
-
-def same_camera(visits: Sequence[Visit]) -> np.ndarray:
-    numbers: dict[str, int] = {}
-    cameras = np.array([numbers.setdefault(visit.camera, len(numbers)) for visit in visits])
-    return cameras[:, None] == cameras
-
-
-def reliability(crops: Floats) -> Floats:
-    """By how much the mean of so many crops raises a cosine above that of single ones."""
-    return crops / (crops * (1 - CROP_NOISE) + CROP_NOISE)
-
-
-def log_odds(cosines: Floats, same: Floats | float, different: Floats | float, levels: Levels) -> Floats:
-    """Both cases are bells with exponential tails, so that no one cosine is ever overwhelming."""
-    same = np.maximum(same, np.add(different, 0.05))
-    gain = np.clip((same - different) / max(levels.same[0] - levels.different[0], 0.05), 0.3, 2)
-    deviation = levels.different_deviation * gain**GROW
-    above = np.maximum((cosines - different) / deviation, 0)
-    below = np.maximum((same - cosines) / levels.same_deviation, 0)
-    odds: Floats = (
-        _tailed(above, KNEE0 * levels.tail)
-        - _tailed(below, KNEE1)
-        + np.log(deviation / levels.same_deviation)
-    )
-    return TEMPER * odds
-
-
-def _tailed(deviations: Floats, knee: float) -> Floats:
-    inner = np.minimum(deviations, knee)
-    return inner * (deviations - inner / 2)
-
-
-class Likeness:
-    """Of N visits in time order."""
-
-    def __init__(self, points: Floats, reliabilities: Floats, cameras: Sequence[str], levels: Levels) -> None:
-        self._levels, self._weights = levels, reliabilities
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(cameras))}
-        usual = np.empty((2, len(numbers), len(numbers)), np.float32)
-        usual[0], usual[1] = levels.same[0], levels.different[0]
-        for name, number in numbers.items():
-            usual[:, number, number] = levels.same[1], levels.different[1]
-            for other, level in levels.same_by_pair.get(name, {}).items():
-                if other in numbers:
-                    usual[0, number, numbers[other]] = level
-        rows = np.array([numbers[name] for name in cameras])
-        roots = np.sqrt(reliabilities)
-        # The cosine of each two visits, then what it should be for one person and for two.
-        cosines = np.empty((3, len(rows), len(rows)), np.float32)
-        cosines[0] = points @ points.T
-        cosines[1:] = np.minimum(usual[:, rows[:, None], rows] * (roots[:, None] * roots), 0.92)
-        self._earlier = cosines * (np.arange(len(rows))[:, None] < np.arange(len(rows)))
-
-    def to_first(self) -> Floats:
-        """(N - 1,) the evidence that each other visit is the first one's person."""
-        described = self._weights[0] * self._weights[1:] > 0
-        cosines, same, different = self._earlier[:, 0, 1:]
-        return log_odds(cosines, same, different, self._levels) * described
-
-    def log_odds(self, members: Floats) -> Floats:
-        """For (G, N) groups, the evidence that each member is the same person as the members before it."""
-        weights = members * self._weights
-        products = weights @ self._earlier
-        growth = weights * (2 * products[:2] + weights)
-        lengths = np.sqrt(np.maximum(growth.cumsum(2) - growth, 0))
-        counted = (weights > 0) & (lengths[1] > 0.03)
-        products, lengths = products[:, counted], lengths[:, counted] + 1e-6
-        found = np.zeros(members.shape, np.float32)
-        found[counted] = log_odds(
-            products[0] / lengths[0], products[1] / lengths[1], products[2] / lengths[0], self._levels
-        )
-        return found

@@ -29,7 +29,8 @@ class Evidence:
 
     def __init__(self, visits: Sequence[Visit], time_s: float, known: Knowledge) -> None:
         self.visits, self._time_s = visits, time_s
-        self._gallery, comparison, self._routes, self._places = known
+        self._gallery, comparison, self._routes, self._places, self._overlaps = known
+        self._alongside: dict[tuple[int, int], float] = {}
         self.likeness = comparison.likeness(visits)
         self._steps: dict[tuple[int, int], float] = {}
         self._newcomers: dict[int, tuple[float, float]] = {}
@@ -48,7 +49,7 @@ class Evidence:
         count = len(self.visits)
         members = np.zeros(len(groups) * count, np.float32)
         members[[place * count + row for place, rows in enumerate(groups) for row in rows]] = 1
-        return self.likeness.log_odds(members.reshape(-1, count))
+        return self.likeness.within(members.reshape(-1, count))
 
     def previous(self, row: int, rows: Rows) -> int | None:
         """Of the group's visits that began before this one, the last to end."""
@@ -84,13 +85,25 @@ class Evidence:
             self._absences[row] = self._routes.log_still_away(visit.camera, self._time_s - visit.end_s)
         return self._absences[row]
 
+    def alongside(self, earlier: int, row: int) -> float:
+        """What the paths of two visits that were seen at once say."""
+        if (odds := self._alongside.get((earlier, row))) is None:
+            odds = self._alongside[earlier, row] = self._overlaps.log_odds(
+                self.visits[earlier], self.visits[row]
+            )
+        return odds
+
     def _timing(self, rows: Rows) -> float:
-        visits, last = self.visits, rows[0]
-        total, ends_s = 0.0, {visits[last].camera: visits[last].end_s}
-        for row in rows[1:]:
+        visits, last, total = self.visits, rows[0], 0.0
+        for place, row in enumerate(rows[1:], 1):
             visit = visits[row]
-            total += CLASH if visit.start_s <= ends_s.get(visit.camera, -math.inf) else self.step(last, row)
-            ends_s[visit.camera] = max(visit.end_s, ends_s.get(visit.camera, -math.inf))
+            total += self.step(last, row)
+            if visit.start_s <= visits[last].end_s:
+                for earlier in rows[:place]:
+                    if visit.start_s <= visits[earlier].end_s:
+                        total += (
+                            CLASH if visit.camera == visits[earlier].camera else self.alongside(earlier, row)
+                        )
             if visit.end_s > visits[last].end_s:
                 last = row
         return total + self.absence(last)

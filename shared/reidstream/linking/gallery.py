@@ -49,7 +49,12 @@ class Gallery:
             if visit.identity is not None:
                 self.members.setdefault(visit.identity, []).append(visit)
                 self.index.put(visit)
-                self._last_identity = max(self._last_identity, visit.identity)
+        self._identities = sorted(self.members)
+        self._last_identity = max([self._last_identity, *self._identities[-1:]])
+
+    def newest_people(self, count: int) -> list[Visit]:
+        """The latest visit of each of the newest identities."""
+        return [self.members[identity][-1] for identity in self._identities[-count:]]
 
     def existing(self, identity: int) -> list[Visit]:
         if identity not in self.members:
@@ -71,6 +76,8 @@ class Gallery:
     def assign(self, visit: Visit, identity: int) -> None:
         self._leave(visit)
         visit.identity = identity
+        if identity not in self.members:
+            insort(self._identities, identity)
         insort(self.members.setdefault(identity, []), visit, key=in_time)
         self.changed_identities.add(identity)
         self.index.put(visit)
@@ -99,4 +106,7 @@ class Gallery:
             members = self.members[visit.identity]
             del members[place_of(visit, members)]
             if not members:
-                del self.members[visit.identity]
+                del (
+                    self.members[visit.identity],
+                    self._identities[bisect_left(self._identities, visit.identity)],
+                )

@@ -35,8 +35,8 @@ class Index:
         if row == len(self._visits):
             self._visits.append(visit)
         if row == self._codes.shape[1]:
-            tables = self._codes, self._spans_s, self._labels
-            self._codes, self._spans_s, self._labels = (np.concatenate([t, t], axis=1) for t in tables)
+            self._codes, self._spans_s = np.tile(self._codes, 2), np.tile(self._spans_s, 2)
+            self._labels = np.tile(self._labels, 2)
         if visit.code:
             self._codes[:, row] = np.frombuffer(visit.code, np.uint64)
         self._spans_s[:, row] = visit.start_s, visit.end_s

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from reidstream.linking.comparison import Comparison
 from reidstream.linking.gallery import Gallery
+from reidstream.linking.overlaps import Overlaps
 from reidstream.linking.places import Places
 from reidstream.linking.routes import Routes
 
@@ -13,3 +14,4 @@ class Knowledge(NamedTuple):
     comparison: Comparison
     routes: Routes
     places: Places
+    overlaps: Overlaps

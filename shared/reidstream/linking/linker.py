@@ -5,21 +5,23 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from reidstream.errors import ReidstreamError
+from reidstream.linking import operators
 from reidstream.linking.adaptation import Adaptation
 from reidstream.linking.agenda import FIRST_LOOK_S, Agenda
 from reidstream.linking.announcements import Announcements
 from reidstream.linking.calibration import Calibration
 from reidstream.linking.comparison import Comparison
-from reidstream.linking.gallery import Gallery, clash, clashes
+from reidstream.linking.gallery import Gallery
 from reidstream.linking.index import sign_code
 from reidstream.linking.knowledge import Knowledge
 from reidstream.linking.learned import Learned
+from reidstream.linking.overlaps import Overlaps
+from reidstream.linking.paths import add_spot
 from reidstream.linking.places import Places
-from reidstream.linking.records import Box, Changes, Decision, DeclaredLink, TrackKey, Visit, in_time
+from reidstream.linking.records import Box, Changes, Decision, DeclaredLink, TrackKey, Visit
 from reidstream.linking.review import Review
 from reidstream.linking.routes import Routes
-from reidstream.linking.views import add_crop, summary
+from reidstream.linking.views import add_crop
 from reidstream.observations import TrackPoints
 
 TICK_S = 0.5
@@ -43,7 +45,8 @@ class Linker:
         self._comparison = Comparison(calibration, learned)
         self._adaptation = Adaptation(self._comparison, self._gallery, self._learned)
         self._places = Places(self._learned)
-        self._known = Knowledge(self._gallery, self._comparison, self._routes, self._places)
+        self._overlaps = Overlaps(self._gallery, self._comparison, self._learned)
+        self._known = Knowledge(self._gallery, self._comparison, self._routes, self._places, self._overlaps)
         self._unstored = set(self._learned.read_one("unstored", list[TrackKey]) or ())
 
     def observe(self, camera: str, points: TrackPoints) -> None:
@@ -60,6 +63,8 @@ class Linker:
                 self._agenda.bring_forward(visit, time_s + FIRST_LOOK_S)
             elif time_s > visit.end_s:
                 self._extend(visit, time_s, box)
+            if box:
+                add_spot(visit, time_s, box)
             if quality > 0:
                 if not visit.weights:
                     self._agenda.bring_forward(visit, max(time_s + TICK_S, visit.start_s + FIRST_LOOK_S))
@@ -94,33 +99,10 @@ class Linker:
         return list(self._gallery.members.get(identity, ()))
 
     def merge(self, identities: Sequence[int]) -> list[Decision]:
-        if len(set(identities)) < 2:
-            raise ReidstreamError("a merge needs at least two different identities.")
-        kept, *retired = sorted(set(identities))
-        groups = [self._gallery.existing(identity) for identity in (kept, *retired)]
-        visits = sorted((visit for group in groups for visit in group), key=in_time)
-        if clashes(visits) > sum(map(clashes, groups)):
-            first, second = next(
-                (a, b) for a in visits for b in visits if a.identity != b.identity and clash(a, b)
-            )
-            raise ReidstreamError(
-                f"{first.camera} saw identities {first.identity} and {second.identity} at once (tracks "
-                f"{first.track} and {second.track}), so they are two people. Split the wrong track off first."
-            )
-        self._pin(visits, kept)
-        return [Decision("identity.merged", identity=kept, retired=tuple(retired), remaining=(kept,))]
+        return operators.merge(self._gallery, identities)
 
     def split(self, identity: int, tracks: Sequence[TrackKey]) -> list[Decision]:
-        members, named = self._gallery.existing(identity), {(camera, track) for camera, track in tracks}
-        for camera, track in sorted(named - {visit.key for visit in members}):
-            raise ReidstreamError(f"identity {identity} has no track {camera}:{track}.")
-        if not 0 < len(named) < len(members):
-            raise ReidstreamError(f"name some, but not all, of the tracks of identity {identity}.")
-        new, leaving = self._gallery.new_identity(), [visit for visit in members if visit.key in named]
-        self._pin(leaving, new)
-        self._pin([visit for visit in members if visit.key not in named], identity)
-        revised = [Decision("identity.revised", *visit.key, new, identity) for visit in leaving]
-        return [Decision("identity.split", identity=identity, remaining=(identity, new)), *revised]
+        return operators.split(self._gallery, identity, tracks)
 
     def forget(self, identity: int) -> list[Decision]:
         visits = self._gallery.existing(identity)
@@ -157,6 +139,9 @@ class Linker:
 
     def _think(self, time_s: float, until_s: float) -> list[Decision]:
         announcements = Announcements(self._gallery)
+        if (first_s := self.next_due_s()) is None or first_s > until_s:
+            return []
+        self._adaptation.gather_crowd()
         for visit, due_s in self._agenda.take_due(until_s):
             for displaced in self._review(visit, time_s, max(due_s, time_s), announcements):
                 self._review(displaced, time_s, None, announcements)
@@ -168,7 +153,7 @@ class Linker:
     ) -> list[Visit]:
         """Returns the visits that lost their place to this one."""
         if visit.weights:
-            visit.code = sign_code(self._comparison.centre(summary(visit)[0][None], visit.camera)[0])
+            visit.code = sign_code(self._comparison.points([visit])[0][0])
         if visit.identity is None:
             self._routes.count_visit(visit.camera)
         self._unlearn(visit)  # a link must not vouch for itself
@@ -185,22 +170,18 @@ class Linker:
         self._adaptation.note_change(visit.camera)
         if due_s is not None:
             self._agenda.postpone(visit, due_s, review.certainty())
+        for other in self._overlaps.hint(visit, review.lookalike) if review.lookalike else ():
+            self._agenda.bring_forward(other, time_s + TICK_S)
         return [group[0] for group in groups[2:]]
 
     def _unlearn(self, visit: Visit) -> None:
         self._routes.count(visit.origins, visit.camera, -1)
         self._places.unlearn(visit)
 
-    def _pin(self, visits: Iterable[Visit], identity: int) -> None:
-        for visit in visits:
-            visit.pinned = True
-            if visit.identity != identity:
-                visit.reason = None
-            self._gallery.assign(visit, identity)
-
     def _drop(self, visits: Sequence[Visit]) -> None:
         for visit in visits:
             self._gallery.drop(visit)
+            self._comparison.release(visit)
         if still_open := {visit.key for visit in visits if not visit.ended}:
             self._set_unstored(self._unstored | still_open)
 

@@ -58,6 +58,7 @@ class Visit(Struct, gc=False):
     described_s: float | None = None  # the latest sighting that went into `vectors`
     code: bytes = b""  # signs of the centred appearance, for shortlisting
     origins: tuple[Origin, ...] = ()
+    path: Floats | None = None  # (P, 4) whole seconds from the start, x and y of the feet, height
 
     @property
     def key(self) -> TrackKey:

@@ -6,17 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reidstream.linking import moves
+from reidstream.linking.candidates import HOPELESS, find_candidates
 from reidstream.linking.evidence import Evidence, Rows
 from reidstream.linking.gallery import place_of
 from reidstream.linking.knowledge import Knowledge
 from reidstream.linking.moves import Group, Move
 from reidstream.linking.records import Origin, Reason, Visit, in_time
 
-CANDIDATES = 4
 CONTESTANTS = 2
 WINDOW = 10  # an identity is judged by so many of its visits, the nearest in time
 RELUCTANCE = 0.7  # log odds by which a change must beat what has been announced
-HOPELESS = -6.0
 
 
 @dataclass(slots=True)
@@ -31,7 +30,7 @@ class Review:
     def __init__(self, visit: Visit, time_s: float, known: Knowledge) -> None:
         self._visit = visit
         self._own = known.gallery.members[visit.identity] if visit.identity else [visit]
-        identities = _candidates(visit, time_s, known)
+        identities, self.lookalike = find_candidates(visit, time_s, known)
         self._others = [known.gallery.members[identity] for identity in identities]
         self._own_near, *self._near = (_window(group, visit) for group in (self._own, *self._others))
         self._rivals = [moves.rival_of(visit, group) for group in self._near]
@@ -96,7 +95,11 @@ class Review:
                     continue
                 source = evidence.visits[previous]
                 chance = sum(chance for option, chance in chances if previous in self._group_of(row, option))
-                timing = evidence.step(previous, row) - evidence.absence(previous)
+                timing = (
+                    evidence.step(previous, row)
+                    + evidence.alongside(previous, row)
+                    - evidence.absence(previous)
+                )
                 figures = visit.start_s - source.end_s, chance, looks[row], timing
                 yield visit, Reason(source.camera, *(round(figure, 3) for figure in figures))
 
@@ -154,24 +157,6 @@ class Review:
         ]
         total = sum(each for _, each in odds)
         return [(option, each / total) for option, each in odds]
-
-
-def _candidates(visit: Visit, time_s: float, known: Knowledge) -> list[int]:
-    """The other identities with a visit that could go with this one, the likeliest first."""
-    if not (shortlist := known.gallery.index.shortlist(visit, known.comparison.slope, known.routes)):
-        return []
-    evidence = Evidence([visit, *shortlist], time_s, known)
-    best: dict[int, float] = {}
-    for row, (other, looks) in enumerate(
-        zip(shortlist, evidence.likeness.to_first().tolist(), strict=True), 1
-    ):
-        if looks > 2 * HOPELESS:
-            odds = looks + (
-                evidence.step(row, 0) if other.start_s <= visit.start_s else evidence.step(0, row)
-            )
-            best[other.identity or 0] = max(odds, best.get(other.identity or 0, odds))
-    ranked = sorted(best, key=lambda identity: -best[identity])[:CANDIDATES]
-    return [identity for identity in ranked if best[identity] > HOPELESS]
 
 
 def _window(group: Group, visit: Visit) -> Group:

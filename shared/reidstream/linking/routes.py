@@ -30,11 +30,12 @@ RETURNING_PRIOR = 0.2, 15.0  # the share of arrivals who are back after long, an
 
 def _bell(centre: Floats | float, width: float) -> Floats:
     heights: Floats = np.exp(-0.5 * ((_CENTRES - centre) / width) ** 2)
-    return heights / heights.sum(-1, keepdims=True)
+    heights /= heights.sum(-1, keepdims=True)
+    return heights
 
 
 def _after(heights: Floats) -> Floats:
-    return heights * (_CENTRES >= 0) / heights[_ZERO:].sum()
+    return np.where(_CENTRES >= 0, heights / heights[_ZERO:].sum(), 0)
 
 
 _KERNELS = np.stack([_bell(_CENTRES[:, None], width).T for width in (0.1, 0.45)], axis=1).astype(np.float32)
@@ -101,7 +102,7 @@ class Routes:
     def returning_share(self) -> float:
         """Of all visits, the share by people who had been away for long."""
         share, worth = RETURNING_PRIOR
-        returned = sum(histogram[_bin(LONG_S) :].sum().item() for histogram in self._site)
+        returned = sum(float(histogram[_bin(LONG_S) :].sum()) for histogram in self._site)
         return max((returned + share * worth) / (self._all_visits + worth), 0.01)
 
     def rate(self, source: str, target: str, transit_s: float) -> float:

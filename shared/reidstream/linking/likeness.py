@@ -1,0 +1,109 @@
+"""From cosines to odds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from reidstream.arrays import Floats, Ints, Mask
+
+CROP_NOISE = 0.25  # the share of one crop's centred vector that averaging over its visit removes
+KNEE0 = 1.0
+SAME_TAIL = 1.5  # poor views of one person thin out by so many e-folds per deviation
+TEMPER = 1.0
+SPOILT = 0.0
+GROW = 0.5
+HIGHEST = 0.92  # no two visits are expected to be more alike
+
+
+class Levels(Struct, frozen=True):
+    """The usual cosines of two single crops. Of each pair of means, the first is across cameras."""
+
+    same: tuple[float, float]
+    different: tuple[float, float]
+    same_deviation: float
+    different_deviation: float
+    tail: float  # as in `Calibration`
+    crowding: float | None = None  # of the average visit
+    same_by_pair: dict[str, dict[str, float]] = {}  # by both cameras, either way round
+
+
+class Looks(NamedTuple):
+    """Of N visits. One without vectors has zeros."""
+
+    points: Floats  # (N, E) centred, of unit length
+    reliabilities: Floats  # (N,)
+    commonness: Floats  # (N,)
+
+
+def reliability(crops: Floats) -> Floats:
+    """By how much the mean of so many crops raises a cosine above that of single ones."""
+    return crops / (crops * (1 - CROP_NOISE) + CROP_NOISE)
+
+
+def log_odds(cosines: Floats, same: Floats, different: Floats, levels: Levels) -> Floats:
+    """Given what each cosine should be for one person, and for two.
+
+    Both cases are bells with exponential tails, so that no one cosine is ever overwhelming.
+    """
+    apart = np.maximum(same - different, 0.05)
+    # Averaging leaves fewer directions in which strangers differ, so their cosines spread wider.
+    gain = apart / max(levels.same[0] - levels.different[0], 0.05)
+    deviation = levels.different_deviation * np.minimum(np.maximum(gain, 0.3), 2) ** GROW
+    above = np.maximum((cosines - different) / deviation, 0)
+    below = np.maximum((different + apart - cosines) / levels.same_deviation, 0)
+    odds: Floats = _tailed(above, KNEE0 * levels.tail) - _tailed(below, SAME_TAIL)
+    odds = TEMPER * (odds + np.log(deviation / levels.same_deviation))
+    return np.logaddexp(odds, np.log(SPOILT)) if SPOILT else odds
+
+
+def _tailed(deviations: Floats, knee: float) -> Floats:
+    inner = np.minimum(deviations, knee)
+    return inner * (deviations - inner / 2)
+
+
+def numbered(cameras: Sequence[str]) -> tuple[dict[str, int], Ints]:
+    """A number for each camera, and the cameras as numbers."""
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(cameras))}
+    return numbers, np.array([numbers[name] for name in cameras])
+
+
+class Likeness:
+    """Of N visits, each to those before it."""
+
+    def __init__(self, looks: Looks, cameras: Sequence[str], levels: Levels) -> None:
+        self._levels, self._weights = levels, looks.reliabilities
+        numbers, rows = numbered(cameras)
+        usual = np.empty((2, len(numbers), len(numbers)), np.float32)
+        usual[0], usual[1] = levels.same[0], levels.different[0]
+        for name, number in numbers.items():
+            usual[:, number, number] = levels.same[1], levels.different[1]
+            for other, level in levels.same_by_pair.get(name, {}).items():
+                if other in numbers:
+                    usual[0, number, numbers[other]] = level
+        roots, places = np.sqrt(looks.reliabilities), np.arange(len(rows))
+        expected = usual[:, rows[:, None], rows] + (looks.commonness[:, None] + looks.commonness)
+        # The cosine of each two visits, then what it should be for one person and for two.
+        self._cosines = np.empty((3, len(rows), len(rows)), np.float32)
+        self._cosines[0] = looks.points @ looks.points.T
+        self._cosines[1:] = np.minimum(expected * (roots[:, None] * roots), HIGHEST)
+        self._cosines *= places[:, None] < places
+
+    def between(self, earlier: Ints | int, later: Ints) -> Floats:
+        """The evidence that each pair of visits, given by their places, shows one person."""
+        cosines, same, different = self._cosines[:, earlier, later]
+        described: Mask = self._weights[earlier] * self._weights[later] > 0
+        return log_odds(cosines, same, different, self._levels) * described
+
+    def within(self, members: Floats) -> Floats:
+        """For (G, N) groups, the evidence that each member is the person whom the mean of those before shows."""
+        weights = members * self._weights
+        products = weights @ self._cosines
+        growth = weights * (2 * products[:2] + weights)
+        lengths = np.sqrt(np.maximum(growth.cumsum(2) - growth, 0))  # of each sum so far: found, and expected
+        counted = (weights > 0) & (lengths[1] > 0.03)
+        (cosines, same, different), (length, usual) = products[:, counted], lengths[:, counted] + 1e-6
+        found = np.zeros(members.shape, np.float32)
+        found[counted] = log_odds(cosines / length, same / usual, different / length, self._levels)
+        return found
