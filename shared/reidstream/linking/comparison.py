@@ -8,7 +8,7 @@ from reidstream.arrays import Floats, unit_length
 from reidstream.linking import crowd
 from reidstream.linking.calibration import Calibration
 from reidstream.linking.learned import APPEARANCE, Learned
-from reidstream.linking.likeness import Levels, Likeness, Looks, log_odds, reliability
+from reidstream.linking.likeness import NARROWEST, Levels, Likeness, Looks, log_odds, reliability
 from reidstream.linking.records import TrackKey, Visit
 from reidstream.linking.views import summary
 
@@ -22,7 +22,13 @@ def prior_levels(calibration: Calibration | None) -> Levels:
         return UNCALIBRATED
     across = calibration.same_mean
     same = across, calibration.same_camera_mean or across + 0.3 * (1 - across)
-    return Levels(same, (0, 0), calibration.same_deviation, calibration.different_deviation, calibration.tail)
+    return Levels(
+        same,
+        (0, 0),
+        max(calibration.same_deviation, NARROWEST),
+        calibration.different_deviation,
+        calibration.tail,
+    )
 
 
 class Comparison:

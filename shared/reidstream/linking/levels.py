@@ -8,7 +8,7 @@ import numpy as np
 
 from reidstream.arrays import Floats, Mask
 from reidstream.linking.comparison import Comparison, prior_levels
-from reidstream.linking.likeness import Levels, numbered
+from reidstream.linking.likeness import NARROWEST, Levels, numbered
 from reidstream.linking.records import TrackKey, Visit
 
 # What the embedder's calibration is worth against the site's evidence.
@@ -46,7 +46,7 @@ def fit_levels(comparison: Comparison, sample: Sequence[Visit], visits: Mapping[
         links[tuple(sorted({sample[row].camera, source.camera}))].append((cosine, weight))
     expected = [level + offset * (1 - level) for level, offset in zip(prior.same, different, strict=True)]
     same, by_pair, same_deviation = _fit_same(links, expected, prior.same_deviation)
-    return Levels(same, different, same_deviation, deviation, prior.tail, crowding, by_pair)
+    return Levels(same, different, max(same_deviation, NARROWEST), deviation, prior.tail, crowding, by_pair)
 
 
 def _strangers(visits: Sequence[Visit], one_camera: Mask) -> Floats:

@@ -14,6 +14,7 @@ SAME_TAIL = 1.5  # poor views of one person thin out by so many e-folds per devi
 TEMPER = 1.0
 SPOILT = 0.0
 GROW = 0.5
+NARROWEST = 0.12  # however alike the links so far, the next view of a person may be a poor one
 HIGHEST = 0.92  # no two visits are expected to be more alike
 
 

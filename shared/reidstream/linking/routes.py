@@ -40,6 +40,7 @@ def _after(heights: Floats) -> Floats:
 
 _KERNELS = np.stack([_bell(_CENTRES[:, None], width).T for width in (0.1, 0.45)], axis=1).astype(np.float32)
 _MIDDLING = _bell(_CENTRES[:, None], 0.25).astype(np.float32)
+_A_WALK = (_TRANSITS_S > 4).astype(np.float32)
 _MOST_FEEDERS = 8
 _ANY_TIME = _after(np.ones(_BINS))
 # Shares of those who leave a camera, by transit: to any other camera, and back to the same.
@@ -109,9 +110,12 @@ class Routes:
         """The chance per second that someone who left `source` is next seen so long after, by `target`."""
         place, same = _bin(transit_s), source == target
         targets = 1 if same else max(len(self._visits) - 1, 1)
-        prior = _PRIORS[same].item(place) / targets
-        site = (_KERNELS[place, 1] @ self._site[same]).item() / targets
+        prior = float(_PRIORS[same][place]) / targets
+        site = float(_KERNELS[place, 1] @ self._site[same]) / targets
         backing = (site + SITE_PRIOR * prior) / (self._all_visits + SITE_PRIOR)
+        if transit_s < 0:  # cameras that are known to be a walk apart do not also overlap
+            doubt = (1 + (self._walks(source, target) + self._walks(target, source)) / PAIR_PRIOR) ** -4
+            prior, backing = prior * doubt, backing * doubt
         found, tried = PAIR_PRIOR * backing, self._visits[source] + PAIR_PRIOR
         if (counts := self._pairs.get((source, target))) is not None:
             narrow, wide = (_KERNELS[place] @ counts).tolist()
@@ -124,6 +128,10 @@ class Routes:
             )
         share = (1 - FLOOR) * found / tried + FLOOR * prior + 1e-12
         return share / (_STEP * math.hypot(transit_s, _LINEAR_S))
+
+    def _walks(self, source: str, target: str) -> float:
+        counts = self._pairs.get((source, target))
+        return 0.0 if counts is None else float(counts @ _A_WALK)
 
     def log_still_away(self, source: str, away_s: float) -> float:
         """Log of the share of those who leave `source` whom no camera has seen so long after."""

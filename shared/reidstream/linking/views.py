@@ -9,6 +9,7 @@ from reidstream.linking.records import Visit
 
 MOST_VIEWS = 5
 SPACING_S = 0.35  # once a visit has all its views, crops closer in time than this add nothing
+ENOUGH = 6.0  # crops of one view, beyond which it counts for no more
 _SAME_POSE_DEG = 60
 _PAIRS = [(first, second) for second in range(MOST_VIEWS + 1) for first in range(second)]
 
@@ -43,7 +44,7 @@ def _cheapest_join(
         a, b = pair
         apart = products[a][a] + products[b][b] - 2 * products[a][b]
         turned = abs((poses_deg[a] - poses_deg[b] + 180) % 360 - 180) > _SAME_POSE_DEG
-        return apart * (1 + turned) * weights[a] * weights[b] / (weights[a] + weights[b])
+        return apart * (1 + turned) / (1 / min(weights[a], ENOUGH) + 1 / min(weights[b], ENOUGH))
 
     return min(_PAIRS, key=cost)
 
@@ -53,6 +54,6 @@ def summary(visit: Visit) -> tuple[Floats, float]:
 
     Crops of one view repeat each other, so five minutes of standing still do not drown the walk in.
     """
-    worth = np.sqrt(np.array(visit.weights, np.float32))
+    worth = np.array([math.sqrt(min(weight, ENOUGH)) for weight in visit.weights], np.float32)
     total = float(worth.sum())
     return worth @ visit.vectors.astype(np.float32) / total, total
