@@ -57,3 +57,4 @@ def site(redis):
 def deployment(tmp_path):
     with Deployment(tmp_path) as started:
         yield started
+    print(started.log)

@@ -34,10 +34,16 @@ class Trial:
         self.workers = {role: self.start(role) for role in ROLES}
         wait_for(lambda: self.linked() > 0, what="the first frames")
 
-    def start(self, role):
+    def start(self, role, prefix=()):
         if role == "decoder":
-            return self.deployment.start(role, "--stay", *self.videos, **self._decoder_flags)
-        return self.deployment.start(role)
+            return self.deployment.start(role, "--stay", *self.videos, prefix=prefix, **self._decoder_flags)
+        return self.deployment.start(role, prefix=prefix)
+
+    def hurry(self):
+        """Stop the decoder in good order, and let another read the rest at full speed."""
+        assert self.deployment.stop(self.workers["decoder"]) == 0
+        self.deployment.start("decoder", "--stay", *self.videos)
+        return self
 
     def linked(self):
         return sum(state.stamp.seq for state in read_linked(self.site).values())

@@ -86,13 +86,14 @@ class Deployment:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         for process in self.processes:
             process.kill()
             process.wait()
         self.redis.kill()
         self.frames_redis.kill()
-        print(self.log)
+        if failure:
+            print(self.log)
 
     @property
     def log(self):

@@ -27,35 +27,27 @@ def trial(deployment, videos):
     return Trial(deployment, videos, realtime=True)
 
 
-def hurry(trial):
-    """Stop the decoder in good order, and let another read the rest at full speed."""
-    assert not trial.is_done()
-    assert trial.deployment.stop(trial.workers["decoder"]) == 0
-    trial.deployment.start("decoder", *trial.videos)
-    return trial
-
-
 def test_any_process_may_be_killed(trial, calm):
     faults.kill_at_random(trial, 4)
-    assert hurry(trial).harm(calm) == NO_HARM
+    assert trial.hurry().harm(calm) == NO_HARM
 
 
 def test_a_frozen_leader_is_replaced_and_writes_nothing_when_it_wakes(trial, calm):
     faults.freeze_leader(trial, "tracker")
     faults.freeze_leader(trial, "linker")
-    assert hurry(trial).harm(calm) == NO_HARM
+    assert trial.hurry().harm(calm) == NO_HARM
 
 
 def test_either_redis_may_restart_or_fill_up(trial, deployment, calm):
     for redis in (deployment.frames_redis, deployment.redis):
         faults.fill(trial, redis, 1)
         faults.restart(trial, redis)
-    assert hurry(trial).harm(calm) == NO_HARM
+    assert trial.hurry().harm(calm) == NO_HARM
 
 
 def test_redis_may_stall_past_the_timeouts(trial, deployment, calm):
     faults.stall(trial, deployment.redis, 6)
-    assert hurry(trial).harm(calm) == NO_HARM
+    assert trial.hurry().harm(calm) == NO_HARM
 
 
 def test_frames_that_redis_loses_are_sent_again(trial, deployment, calm):
@@ -64,12 +56,12 @@ def test_frames_that_redis_loses_are_sent_again(trial, deployment, calm):
     deployment.frames_redis("FLUSHALL")
     trial.start("embedder")
     trial.recovery_s()
-    assert hurry(trial).harm(calm) == NO_HARM
+    assert trial.hurry().harm(calm) == NO_HARM
 
 
 def test_rubbish_goes_to_the_dead_letters_without_its_content(trial, deployment, calm):
     faults.send_rubbish(trial)
-    assert hurry(trial).harm(calm) == NO_HARM
+    assert trial.hurry().harm(calm) == NO_HARM
     faults.broken_frame(deployment.site, "broken")
     wait_for(lambda: deployment.client.status().dead_letters == 13)
     assert b"secret" not in encode(deployment.redis("XRANGE", deployment.site.keys.dead, "-", "+"))

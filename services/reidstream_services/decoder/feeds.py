@@ -8,7 +8,9 @@ from contextlib import closing
 from functools import partial
 from threading import Event
 
-from reidstream.bus.cameras import Camera, read_tracked, register_live
+from msgspec.structs import replace
+
+from reidstream.bus.cameras import Camera, read_cameras, read_tracked, register_live
 from reidstream.bus.server import Stopped, persist
 from reidstream.bus.workers import CameraCounts, Worker
 from reidstream.config import Settings
@@ -122,11 +124,15 @@ class FileFeed(Feed):
     def __init__(
         self, settings: Settings, worker: Worker, plan: CameraPlan, stop: Event, camera: Camera
     ) -> None:
-        super().__init__(settings, worker, plan, stop)
+        super().__init__(settings, worker, replace(plan, rate_hz=camera.rate_hz), stop)
         self._camera = camera
 
     def _feed(self) -> None:
         camera, started = self._camera, None
+        if persist(self._stop, lambda: read_cameras(self._site)).get(camera.name) != camera:
+            raise ReidstreamError(
+                f"{camera.name}: the site has dropped or replaced this file. Start it again."
+            )
         window = persist(self._stop, lambda: Window(self._site, camera, FILE_WINDOW))
         stamp = Stamp(camera.name, camera.epoch, 0, False, camera.start_s, 0, (0, 0))
         self._damage = []

@@ -51,7 +51,11 @@ def check_plans(plans: Iterable[CameraPlan]) -> list[FileOffer]:
             start_s, offset_s = (
                 (start.timestamp(), 0.0) if isinstance(start, datetime) else (None, start or 0.0)
             )
-            offers.append(FileOffer(plan.source.name, info.fingerprint, info.duration_s, start_s, offset_s))
+            offers.append(
+                FileOffer(
+                    plan.source.name, info.fingerprint, info.duration_s, plan.rate_hz, start_s, offset_s
+                )
+            )
     return offers
 
 

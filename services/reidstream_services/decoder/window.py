@@ -15,7 +15,7 @@ OVERDUE_S = 1.5
 
 
 class Rewound(Exception):
-    """Redis has lost steps that were thought done, as after a power cut."""
+    """Redis has lost steps that were thought done, or another decoder has had the camera meanwhile."""
 
 
 @dataclass
@@ -83,4 +83,6 @@ class Window:
 
     def _tracked_seq(self) -> int:
         position = read_tracked(self._site, self._camera.name).position
+        if position.epoch > self._camera.epoch:
+            raise Rewound
         return max(position, Position(self._camera.epoch, 0)).seq

@@ -97,12 +97,14 @@ class Run:
             return whole
 
     def _connect(self) -> None:
-        if not self._settings.redis:
+        if private := not self._settings.redis:
             urls = start_servers(self._children, self._wishes.state)
             self._flags |= urls
             self._settings = replace(self._settings, redis=urls["redis"], frames_redis=urls["frames_redis"])
         self._site = Site(self._settings)
         self._site.check(frames=True)
+        if private:
+            self._site.announce_frames_redis()
 
     def _register(self) -> None:
         site, offered = self._site, {offer.name for offer in self._offers}
@@ -131,12 +133,17 @@ class Run:
         shares = math.ceil(count / CAMERAS_PER_DECODER) or int(bool(settings.config))
         decoders = [self._start("decoder", "--stay", f"--share={k + 1}/{shares}") for k in range(shares)]
         self._api: Child | None = None
-        site = f" --site {shlex.quote(settings.site)}" if settings.site != "default" else ""
-        print(f"Look:       {address_of(self._listener)}")
-        print(f"Subscribe:  reidstream events --follow --redis {self._site.redis.address}{site}")
-        print(f"More power: reidstream embedder --redis {self._site.redis.address}{site}", end="")
-        print(f" --frames-redis {self._site.frames_redis.address}{_model_flags(settings)}", flush=True)
+        self._greet()
         return decoders
+
+    def _greet(self) -> None:
+        settings, site = self._settings, self._site
+        where = f"--redis {site.redis.address}{_flags_given(settings, 'site')}"
+        frames = f" --frames-redis {site.frames_redis.address}" if settings.frames_redis else ""
+        models = _flags_given(settings, "detector", "embedder", "classes")
+        print(f"Look:       {address_of(self._listener)}")
+        print(f"Subscribe:  reidstream events --follow {where}")
+        print(f"Speed up:   reidstream embedder {where}{frames}{models}", flush=True)
 
     def _start(self, role: str, *arguments: str, pass_fds: tuple[int, ...] = ()) -> Child:
         flags = self._flags if role == "decoder" else self._flags | {"sources": None}
@@ -224,13 +231,9 @@ def _default_embedders(settings: Settings, cameras: int) -> int:
     return max(1, min((cores - 1) // settings.threads, 2 * cameras, 16))
 
 
-def _model_flags(settings: Settings) -> str:
-    chosen = {name: getattr(settings, name) for name in ("detector", "embedder", "classes")}
-    return "".join(
-        f" --{name} {shlex.quote(value)}"
-        for name, value in chosen.items()
-        if value != getattr(Settings(), name)
-    )
+def _flags_given(settings: Settings, *names: str) -> str:
+    changed = [name for name in names if getattr(settings, name) != getattr(Settings(), name)]
+    return "".join(f" --{name} {shlex.quote(getattr(settings, name))}" for name in changed)
 
 
 def _open_log(out: Path) -> IO[str]:

@@ -36,6 +36,7 @@ class Camera(Struct, frozen=True):
     start_s: float = 0.0  # of a file
     fingerprint: str = ""
     duration_s: float | None = None
+    rate_hz: float = 0.0  # a file is resumed at the rate that it began with, or `seq` would mean other frames
     after_event: str = "0-0"  # the site's latest event at the time
     removed: bool = False
 
@@ -99,6 +100,7 @@ class FileOffer(NamedTuple):
     name: str
     fingerprint: str
     duration_s: float | None
+    rate_hz: float
     start_s: float | None  # Unix time, if the user gave one
     offset_s: float = 0.0  # after the common start
 
@@ -138,13 +140,15 @@ def register_files(site: Site, offers: Sequence[FileOffer]) -> dict[str, Camera]
         given = [offer.start_s for offer in offers if offer.start_s is not None]
         common_s = min(given) if given else _common_start(site, running, linked)
         after_event, planned = last_event_id(site), []
-        for name, fingerprint, duration_s, start_s, offset_s in offers:
+        for name, fingerprint, duration_s, rate_hz, start_s, offset_s in offers:
             if (name, fingerprint) not in resumed:
                 if has_decoder(site, name):
                     raise Unavailable(f"{name}: another decoder is using this name. Give NAME=SOURCE.")
                 start_s = common_s + offset_s if start_s is None else start_s
                 epoch = _next_epoch(known, name)
-                planned.append(Camera(name, epoch, False, start_s, fingerprint, duration_s, after_event))
+                planned.append(
+                    Camera(name, epoch, False, start_s, fingerprint, duration_s, rate_hz, after_event)
+                )
         return planned
 
     return _register(site, plan)

@@ -12,6 +12,7 @@ from reidstream.messages import Frame, Result
 
 GROUP = "embedders"
 RECLAIM_AFTER_MS = 2000
+GONE_AFTER_MS = 600_000
 PREVIEW_MS = 600_000
 
 _PUBLISH = f"""#!lua
@@ -19,6 +20,11 @@ local id = redis.call('XADD', KEYS[1], '*', '{FIELD}', ARGV[1])
 redis.call('PEXPIRE', KEYS[1], ARGV[2])
 redis.call('SET', KEYS[2], ARGV[1], 'PX', ARGV[3])
 return id"""
+# Deleting a consumer loses its pending entries.
+_RETIRE = """#!lua flags=allow-oom
+if not redis.call('XPENDING', KEYS[1], ARGV[1], '-', '+', 1, ARGV[2])[1] then
+  redis.call('XGROUP', 'DELCONSUMER', KEYS[1], ARGV[1], ARGV[2])
+end"""
 
 
 def publish_frame(site: Site, frame: Frame) -> bytes:
@@ -89,6 +95,6 @@ class FramePool:
             return None, 1
         self._next_reclaim = time.monotonic() + 1
         for consumer in map(as_fields, self._redis("XINFO", "CONSUMERS", self._stream, GROUP)):
-            if not consumer["pending"] and consumer["idle"] > 600_000:
-                self._redis("XGROUP", "DELCONSUMER", self._stream, GROUP, consumer["name"])
+            if consumer["idle"] > GONE_AFTER_MS:
+                self._redis.script(_RETIRE, [self._stream], GROUP, consumer["name"])
         return None, 1

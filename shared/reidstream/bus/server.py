@@ -33,7 +33,7 @@ class Server:
             if "@" in parts.path + parts.query + parts.fragment and parts.scheme != "unix":
                 raise ValueError  # part of the password would pass for the host
             self.address = f"{parts.scheme}://{parts.hostname or ''}"
-            self.address += f":{parts.port}" if parts.port else parts.path if parts.scheme == "unix" else ""
+            self.address += f":{parts.port}{parts.path}" if parts.port else parts.path
             self._pool = redis.ConnectionPool.from_url(
                 url,
                 password=password,

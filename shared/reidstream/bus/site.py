@@ -1,5 +1,7 @@
 """A site's two servers and its keys."""
 
+from functools import cached_property
+
 from reidstream.bus.keys import Keys
 from reidstream.bus.server import Server
 from reidstream.config import Settings
@@ -15,9 +17,16 @@ class Site:
         self.keys = Keys(settings.site)
         self.retention_ms = round(settings.retention_s * 1000)
         self.redis = Server(settings.redis or DEFAULT_URL, settings.redis_password)
-        self.frames_redis = (
-            Server(settings.frames_redis, settings.redis_password) if settings.frames_redis else self.redis
-        )
+        self._frames_url, self._password = settings.frames_redis, settings.redis_password
+
+    @cached_property
+    def frames_redis(self) -> Server:
+        """A `run` leaves word of its private server, so that --redis alone reaches all of it."""
+        url = self._frames_url or (self.redis("HGET", self.keys.meta, "frames_redis") or b"").decode()
+        return Server(url, self._password) if url else self.redis
+
+    def announce_frames_redis(self) -> None:
+        self.redis("HSET", self.keys.meta, "frames_redis", self.frames_redis.address)
 
     def check(self, *, frames: bool = False) -> None:
         """Refuse a server that could lose data, and a gallery that this release cannot read."""
@@ -46,4 +55,5 @@ class Site:
 
     def close(self) -> None:
         self.redis.close()
-        self.frames_redis.close()
+        if "frames_redis" in vars(self):
+            self.frames_redis.close()
