@@ -1,12 +1,11 @@
-"""Tiny ONNX files that answer as each family does. Each sees a person only where its input is as it expects."""
+"""Tiny ONNX files that answer as each family does, if their input is as that family expects."""
 
 import numpy as np
+import onnx
 import pytest
 
 from reidstream.detection import load_detector
 from reidstream.errors import ReidstreamError
-
-onnx = pytest.importorskip("onnx")
 
 NAMES = {"names": "{0: 'person', 1: 'dog', 2: 'car'}"}
 RED_FRAME = np.full((64, 128, 3), (255, 0, 0), np.uint8)

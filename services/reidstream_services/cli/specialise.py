@@ -9,8 +9,6 @@ from reidstream.errors import ReidstreamError
 from reidstream.extras import needs_extra
 from reidstream.outputs import writing
 
-LEARNING_RATE = 5e-5
-
 
 def specialise(
     recordings: Annotated[list[str], Argument(help="Videos or folders of frames, with people in them.")],
@@ -28,7 +26,7 @@ def specialise(
         from reidstream.training.loop import Run
     from reidstream.video.source import parse_source
 
-    run = Run(out, 5 * frames, minutes, LEARNING_RATE, seed=seed, device=device)
+    run = Run(out, 5 * frames, minutes, fitting.LEARNING_RATE, seed=seed, device=device)
     with writing(out):
         verdict = fitting.specialise([parse_source(recording) for recording in recordings], run, frames)
     print(f"AP50 against DETR on held-back footage: {verdict.before:.1f} before, {verdict.after:.1f} after.")

@@ -19,7 +19,7 @@ MAX_SIDE = 960
 SURE = 0.6  # a box with a lower confidence marks a region that is neither a person nor background
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BoxedPicture:
     picture_rgb: Pixels
     truth: Truth
@@ -35,7 +35,9 @@ def read_boxed_pictures(folders: Sequence[Path]) -> list[BoxedPicture]:
             raise ReidstreamError(f"{folder}: no pictures in this folder")
         paths += found
     with ThreadPoolExecutor() as pool:
-        pictures = list(pool.map(_read, paths))
+        distinct = dict.fromkeys(paths)  # a folder may be named again, to weigh more in training
+        read = dict(zip(distinct, pool.map(_read, distinct), strict=True))
+    pictures = [read[path] for path in paths]
     if not any(len(picture.truth.boxes_xyxy) for picture in pictures):
         raise ReidstreamError(f"{folders[0]}: no boxes of class 0 (person) in NAME.txt files")
     return pictures

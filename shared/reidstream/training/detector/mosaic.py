@@ -24,7 +24,9 @@ def draw_mosaics(pictures: Atlas, cut_outs: Atlas | None, count: int) -> tuple[T
         covered = intersection(boxes[:, :, None], pasted[:, None]).amax(2) > 0.7 * area(boxes)
         boxes[..., 4] *= ~covered
         boxes = torch.cat([boxes, pasted], 1)
-    largest = area(boxes).topk(MOST_BOXES).indices
+    # A recorded CUDA graph needs one shape; a processor is spared the padding.
+    most = int((area(boxes) > 0).sum(1).max().clamp(1, MOST_BOXES)) if boxes.is_cpu else MOST_BOXES
+    largest = area(boxes).topk(most).indices
     return canvas.permute(0, 3, 1, 2), boxes.take_along_dim(largest[..., None], 1)
 
 

@@ -35,22 +35,6 @@ class PersonNetwork(nn.Module):
             answer.bias.data = torch.tensor([0, 0, 1.1, 1.8, -5])
         self.answer = nn.ModuleList(answers)
 
-    def load_backbone(self, resnet18: dict[str, Tensor]) -> None:
-        """Start from a timm ResNet-18. Where this one is narrower, its strongest channels are kept."""
-
-        def strongest(norm: str, width: int) -> Tensor:
-            return resnet18[f"{norm}.weight"].abs().topk(width).indices
-
-        trunk, inner = strongest("bn1", WIDTHS[0]), strongest("layer1.0.bn1", WIDTHS[0])
-        for name, own in self.backbone.state_dict().items():
-            if own.ndim and not name.startswith("layer4"):
-                value, first_half = resnet18[name], name.startswith(("layer1.0.conv1", "layer1.0.bn1"))
-                if len(value) > len(own):
-                    value = value[inner if first_half else trunk]
-                if value.shape != own.shape:
-                    value = value[:, inner if name.startswith("layer1.0.conv2") else trunk]
-                own.copy_(value)
-
     def answers(self, stages: list[Tensor]) -> Tensor:
         """The backbone's maps to (N, 5, A): each cell's shift, log size and logit, the finest level first."""
         answers: list[Tensor] = []

@@ -16,6 +16,7 @@ from reidstream.evaluation.average_precision import Truth
 from reidstream.evaluation.boxed_pictures import BoxedPicture, score_detector, truth_from_scores
 from reidstream.inference.runtime import SHIPPED_MODELS
 from reidstream.progress import progress_bar
+from reidstream.training.detector.atlas import Atlas
 from reidstream.training.detector.export import export_network
 from reidstream.training.detector.folding import network_from_onnx
 from reidstream.training.detector.train import fit_detector
@@ -28,6 +29,7 @@ from reidstream.video.source import Source, probe
 HELD_BACK_SHARE = 0.25
 FEWEST_PEOPLE = 10  # boxes, on each side of the split
 BATCH = 8
+LEARNING_RATE = 5e-5
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Verdict:
 
 def specialise(sources: Sequence[Source], run: Run, frames: int) -> Verdict:
     """Write a detector to `run.out` only if it beats the shipped one on the recordings' last quarters."""
-    run.start()
+    device = run.start()
     for source in sources:
         if source.live:
             raise source.error("is live. Record a few minutes with people in them, and give the file")
@@ -57,7 +59,8 @@ def specialise(sources: Sequence[Source], run: Run, frames: int) -> Verdict:
     with tempfile.TemporaryDirectory() as folder:
         candidate = Path(folder) / "detector.onnx"
         checkpoint = replace(run, out=Path(folder) / "detector.pt")
-        fit_detector(network, [_as_detected(picture) for picture in lessons], checkpoint, BATCH)
+        scenes = Atlas([_as_detected(picture) for picture in lessons], device)
+        fit_detector(network, scenes, None, checkpoint, BATCH)
         export_network(network.cpu(), candidate, lessons)
         verdict = Verdict(
             *(score_detector(load_detector(name), exam) for name in ("default", str(candidate)))

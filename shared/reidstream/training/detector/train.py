@@ -8,13 +8,14 @@ from torch import Tensor, nn
 
 from reidstream.detection.grid import cells
 from reidstream.errors import ReidstreamError
-from reidstream.evaluation.boxed_pictures import BoxedPicture, read_boxed_pictures
+from reidstream.evaluation.boxed_pictures import read_boxed_pictures
 from reidstream.training.detector.atlas import Atlas
 from reidstream.training.detector.degrade import degrade
 from reidstream.training.detector.detr import Detr
 from reidstream.training.detector.imitation import Imitation
 from reidstream.training.detector.loss import detection_loss
 from reidstream.training.detector.mosaic import SIDE, draw_mosaics
+from reidstream.training.detector.narrowing import mend, take_strongest
 from reidstream.training.detector.network import PersonNetwork, guesses
 from reidstream.training.export import Normalise
 from reidstream.training.loop import Run, fit
@@ -29,36 +30,39 @@ def train_detector(
     """`pretrained` is a timm ResNet-18, a checkpoint or `none`; `teacher` is `detr-r50` or its weights."""
     device = run.start()
     network = PersonNetwork()
-    if pretrained != "none":
-        _start_from(pretrained or "timm/resnet18.a1_in1k", network)
-    imitation = Imitation(Detr(None if str(teacher) == "detr-r50" else teacher), device) if teacher else None
-    fit_detector(network, read_boxed_pictures(data), run, batch, imitation)
-
-
-def _start_from(source: str, network: PersonNetwork) -> None:
-    weights = read_weights(source)
+    weights = {} if pretrained == "none" else read_weights(pretrained or "timm/resnet18.a1_in1k")
     try:
         if weights.get("kind") == "detector":
             network.load_state_dict(weights["weights"])
-        else:
-            network.load_backbone(weights)
+        elif weights:
+            take_strongest(network.backbone, weights)
     except (KeyError, RuntimeError):
-        raise ReidstreamError(f"{source}: neither a timm ResNet-18 nor a detector's checkpoint") from None
-
-
-def fit_detector(
-    network: PersonNetwork,
-    pictures: Sequence[BoxedPicture],
-    run: Run,
-    batch: int,
-    imitation: Imitation | None = None,
-) -> None:
-    device = torch.device(run.device)
+        raise ReidstreamError(f"{pretrained}: neither a timm ResNet-18 nor a detector's checkpoint") from None
+    imitation = Imitation(Detr(None if str(teacher) == "detr-r50" else teacher), device) if teacher else None
+    pictures = read_boxed_pictures(data)
     whole = [picture for picture in pictures if picture.mask is None]
     masked = [picture for picture in pictures if picture.mask is not None]
     if not whole:
         raise ReidstreamError("every picture has a mask: add some whole pictures to paste them on")
     scenes, cut_outs = Atlas(whole, device), Atlas(masked, device) if masked else None
+    del pictures, whole, masked  # gigabytes
+    if weights and "kind" not in weights and not run.resume:
+        mend(network.backbone, weights, scenes, run)
+    fit_detector(network, scenes, cut_outs, run, batch, imitation)
+
+
+def fit_detector(
+    network: PersonNetwork,
+    scenes: Atlas,
+    cut_outs: Atlas | None,
+    run: Run,
+    batch: int,
+    imitation: Imitation | None = None,
+) -> None:
+    device = torch.device(run.device)
+    if device.type == "cpu":  # time is the limit, and the first layers have the least to learn for their cost
+        backbone = network.backbone
+        nn.ModuleList([backbone.conv1, backbone.bn1, backbone.stages()[0]]).requires_grad_(False)
     normalise, grid = Normalise(), torch.tensor(cells(SIDE, SIDE), device=device)
     model = nn.ModuleList([normalise, network, imitation or nn.Identity()])
     model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
