@@ -40,7 +40,9 @@ def track_given_boxes(site: Path, tracker: str, rate_hz: float | None, out: Path
         fps, size = video["fps"], (video["width"], video["height"])
         every = round(fps / rate_hz) if rate_hz else 1
         boxes = read_detections(site / f"{camera}.det.txt")
-        write_steps(out / f"{camera}.txt", track_boxes(create_tracker(tracker), *boxes, fps, size, every), fps)
+        write_steps(
+            out / f"{camera}.txt", track_boxes(create_tracker(tracker), *boxes, fps, size, every), fps
+        )
 
 
 def report(site: Path, out: Path, label: str) -> None:

@@ -15,7 +15,7 @@ from reidstream.errors import ReidstreamError
 
 _DELIMITERS = ",;\t| "
 _MOST_TITLE_ROWS = 50
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?$")
+_NUMBER = re.compile(r"[-+−]?\d+([.,]\d*)?([eE][-+]?\d+)?$")
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}$")
 
 

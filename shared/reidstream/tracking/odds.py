@@ -26,7 +26,8 @@ P = dict(
     vy=0.25,
     vs=0.1,
     qp=0.5,
-    stale=0.15,
+    stale=1.5,
+    floor=2.0,
     cut=2.5,
     inside=1.1,
     corr=0.5,
@@ -35,14 +36,14 @@ P = dict(
     tlow=0.1,
     base=-4.5,
     sc=3.0,
-    lost=1.0,
+    lost=2.5,
     tent=1.0,
     iou=2.0,
-    coast=0.7,
+    coast=1.05,
     noisy=4.0,
     dup=0.6,
-    ev=6.0,
-    sure=0.65,
+    ev=9.0,
+    sure=0.7,
     moved=0.2,
     gap=3.0,
     ugap=0.7,
@@ -72,16 +73,17 @@ def _match(scene: Scene) -> Assignment:
     looks = None
     if detections.qualities.any():
         compared = (tracks.vector_counts > 0)[:, None] & (detections.qualities > 0)
-        looks = compared * scene.likeness.log_odds(tracks.mean_vectors() @ detections.vectors.T)
+        looks = compared * scene.likeness.log_odds(tracks.looks @ detections.vectors.T)
         looks *= detections.qualities ** P["qp"]
-        gains += P["app"] * looks
+        exposed = scene.time_s - tracks.obscured_s < P["stale"]
+        gains += P["app"] * np.maximum(looks, np.where(exposed, -99, -P["floor"])[:, None])
     assignment = Assignment(*gains.shape)
     confirmed = tracks.ids > 0
     assignment.match(gains, confirmed & ~tracks.parted & (tracks.visible | (tracks.missed_s <= P["coast"])))
     if looks is not None:
         rows, columns = assignment.pairs()
-        stale = scene.time_s - tracks.described_s[rows] > scene.step_s + P["stale"]
-        assignment.part(rows[stale & (looks[rows, columns] < -P["cut"])])
+        tracks.doubts[rows] = exposed[rows] * np.maximum(tracks.doubts[rows] - looks[rows, columns], 0)
+        assignment.part(rows[tracks.doubts[rows] > P["cut"]])
     assignment.match(gains, ~confirmed, detections.scores >= P["tlow"])
     assignment.noise_scales = 1 + P["noisy"] ** 2 * (1 - detections.scores[:, None]) ** 2
     share = min(max(scene.step_s, 0.01) / 0.2, 1)

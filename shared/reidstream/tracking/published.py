@@ -71,7 +71,7 @@ def _match_botsort(scene: Scene) -> Assignment:
     overlaps = _overlaps(scene, _BOX_FILTER)
     costs = 1 - overlaps * detections.scores
     if detections.qualities.any():
-        similarities = tracks.mean_vectors() @ detections.vectors.T
+        similarities = tracks.looks @ detections.vectors.T
         alike = _both_have_vectors(scene) & (overlaps > 0.5) & (scene.likeness.log_odds(similarities) > 0)
         costs = np.where(alike, np.minimum(costs, (1 - similarities) / 2), costs)
     confident, confirmed = detections.scores >= _CONFIDENT, tracks.ids > 0

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from reidstream.arrays import Ints
+from reidstream.arrays import Ints, unit_length
 from reidstream.tracking.assignment import Assignment
 from reidstream.tracking.likeness import Likeness
 from reidstream.tracking.table import TrackTable
 
-P = dict(sbase=2.0, spos=0.15, sspeed=0.2, sy=0.4, ssize=0.12, sapp=1.0, sgap=0.5, svel=0.5)
+P = dict(long=0.0, sbase=2.0, spos=0.2, sspeed=0.2, sy=0.4, ssize=0.12, sapp=1.0, sgap=0.5, svel=0.5)
 
 
 def stitch(tracks: TrackTable, new: Ints, likeness: Likeness) -> tuple[Ints, Ints]:
@@ -32,7 +32,14 @@ def stitch(tracks: TrackTable, new: Ints, likeness: Likeness) -> tuple[Ints, Int
         P["sbase"] - 3.5 * np.log1p(misfit / 4) - np.log(spread) - P["sgap"] * gaps_s - 2 * np.log1p(turn / 2)
     )
     compared = (tracks.vector_counts[new, None] > 0) & (tracks.vector_counts[lost] > 0)
-    gains += P["sapp"] * compared * likeness.log_odds(tracks.mean_vectors(new) @ tracks.mean_vectors(lost).T)
+    gains += (
+        P["sapp"]
+        * compared
+        * likeness.log_odds(
+            tracks.mean_vectors(new)
+            @ unit_length(tracks.mean_vectors(lost) + P["long"] * tracks.looks[lost]).T
+        )
+    )
     assignment = Assignment(*gains.shape)
     assignment.match(gains * (gaps_s > 0))
     rows, columns = assignment.pairs()

@@ -9,6 +9,7 @@ from reidstream.arrays import Floats, Ints, Mask, unit_length
 from reidstream.observations import TrackPoints
 from reidstream.tracking.kalman import BoxFilter
 
+P = dict(mem=8)
 Columns = TypeVar("Columns", bound=Struct)
 
 
@@ -27,7 +28,9 @@ class TrackTable(Struct):
     scores: Floats  # (N,) the latest
     usual_scores: Floats  # (N,) a running mean
     evidence: Floats  # (N,) the sum of its matches' gains
-    described_s: Floats  # (N,) when it last had a vector
+    obscured_s: Floats  # (N,) when it last went without a vector: hidden, or too close to somebody
+    doubts: Floats  # (N,) log odds, from its looks since then, that it now follows somebody else
+    looks: Floats  # (N, D) a running mean of its vectors, at unit length
     vectors: Floats  # (N, K, D) float16: a ring of the latest K, zero where unfilled
     vector_counts: Ints  # (N,) all that were ever stored
 
@@ -58,7 +61,9 @@ class TrackTable(Struct):
             scores=scores,
             usual_scores=scores.copy(),
             evidence=np.zeros(count),
-            described_s=np.full(count, time_s),
+            obscured_s=np.full(count, -np.inf),
+            doubts=np.zeros(count),
+            looks=np.zeros((count, ring[1]), np.float32),
             vectors=np.zeros((count, *ring), np.float16),
             vector_counts=np.zeros(count, np.int64),
         )
@@ -95,7 +100,8 @@ class TrackTable(Struct):
         )
 
     def remember(self, rows: Ints, vectors: Floats) -> None:
-        self.described_s[rows] = self.seen_s[rows]
+        weights = np.minimum(self.vector_counts[rows, None], P["mem"])
+        self.looks[rows] = unit_length(weights * self.looks[rows] + vectors)
         self.vectors[rows, self.vector_counts[rows] % self.vectors.shape[1]] = vectors
         self.vector_counts[rows] += 1
 

@@ -73,10 +73,14 @@ class Tracker:
         rows, columns = self._assign(detections, time_s, step_s)
         points = state.tracks.sightings(rows, time_s, frame, self._poses(rows, frame_size))
         points.detections = kept[columns]
+        obscured = np.ones(len(state.tracks.ids), bool)
         if detections.qualities.any():
-            points.vectors, points.qualities = detections.vectors[columns], detections.qualities[columns]
-            described = points.qualities > 0
-            self._learn(rows[described], points.vectors[described])
+            obscured[rows] = detections.qualities[columns] == 0
+            trusted = ~obscured[rows] & (state.tracks.doubts[rows] == 0)
+            points.vectors[trusted] = detections.vectors[columns[trusted]]
+            points.qualities[trusted] = detections.qualities[columns[trusted]]
+            self._learn(rows[trusted], points.vectors[trusted])
+        state.tracks.obscured_s[obscured] = time_s
         return self._report(points, time_s, ended)
 
     def hold(self, time_s: float, frame: int) -> TrackingStep:
@@ -90,7 +94,7 @@ class Tracker:
         tracks.missed_s[~resting] += step_s
         tracks.means[rows, 1] = 0
         tracks.see(rows, tracks.last_xyxy[rows], tracks.scores[rows], time_s)
-        tracks.evidence[rows] += 5
+        tracks.evidence[rows] += 25 * step_s
         return self._report(tracks.sightings(rows, time_s, frame, np.full(len(rows), np.nan)), time_s, ended)
 
     def finish(self) -> TrackingStep:
@@ -105,6 +109,7 @@ class Tracker:
         if dimension and dimension != state.tracks.vectors.shape[2]:
             state.tracks.vectors = np.zeros((*state.tracks.vectors.shape[:2], dimension), np.float16)
             state.waiting.vectors = np.zeros((len(state.waiting.tracks), dimension), np.float32)
+            state.tracks.looks = np.zeros((len(state.tracks.ids), dimension), np.float32)
             state.tracks.vector_counts[:] = state.waiting.qualities[:] = 0
             state.likeness = Likeness.unknown()
 
@@ -151,7 +156,7 @@ class Tracker:
     def _learn(self, rows: Ints, vectors: Floats) -> None:
         tracks = self._state.tracks
         known = (tracks.vector_counts[rows] > 0) & (tracks.ids[rows] > 0)
-        self._state.likeness.learn(tracks.mean_vectors(rows[known]) @ vectors[known].T)
+        self._state.likeness.learn(tracks.looks[rows[known]] @ vectors[known].T)
         tracks.remember(rows, vectors)
 
     def _report(self, points: TrackPoints, time_s: float, ended: list[int]) -> TrackingStep:
