@@ -30,6 +30,11 @@ def test_an_identity_is_never_twice_in_a_frame_and_a_sighting_beats_a_guess(tmp_
     assert rows[3, 2] == 500
 
 
+def test_a_short_gap_between_two_pieces_of_one_walk_is_filled(tmp_path):
+    rows = written(tmp_path, [(1, 1, 5, 0), (21, 2, 5, 40), (41, 3, 6, 80)])
+    assert rows[:, 0].tolist() == [*range(1, 22), 41]
+
+
 def test_an_absence_between_two_visits_is_not_filled(tmp_path):
     assert written(tmp_path, [(1, 1, 5, 0), (900, 2, 5, 0)])[:, 0].tolist() == [1, 900]
 

@@ -1,6 +1,6 @@
 """MOTChallenge text files: detections in, tracks out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from reidstream.tables import read_table
 from reidstream.tracking.smoothing import smooth_boxes
 
 LAST_FRAME = 100_000_000
+_BRIDGED_S = 3.0
 
 
 def read_detections(path: Path) -> tuple[Ints, Floats, Floats]:
@@ -27,28 +28,20 @@ def read_detections(path: Path) -> tuple[Ints, Floats, Floats]:
 
 
 def write_tracks(
-    path: Path,
-    frames: Ints,
-    tracks: Ints,
-    identities: Ints,
-    boxes_xyxy: Floats,
-    scores: Floats,
-    fps: float = 25,
+    path: Path, frames: Ints, tracks: Ints, identities: Ints, boxes_xyxy: Floats, scores: Floats, fps: float
 ) -> None:
-    """Write M sightings as rows for every frame within each track, no identity twice in a frame."""
-    order = np.lexsort((frames, tracks))
+    """Write M sightings as smoothed rows for every frame within each track, no identity twice in a frame."""
     pieces = [np.empty((0, 8))]
-    for rows in np.split(order, np.flatnonzero(np.diff(tracks[order])) + 1) if len(order) else ():
+    for rows in _walks(frames, tracks, identities, boxes_xyxy, fps):
         seen = frames[rows]
         every = np.arange(seen[0], seen[-1] + 1)
         boxes = smooth_boxes(seen, boxes_xyxy[rows], scores[rows], fps)
-        identity = np.full(len(every), identities[rows[-1]])
+        identity, guessed = np.full(len(every), identities[rows[0]]), ~np.isin(every, seen)
         pieces.append(
-            np.column_stack(
-                [every, identity, boxes, np.interp(every, seen, scores[rows]), ~np.isin(every, seen)]
-            )
+            np.column_stack([every, identity, boxes, np.interp(every, seen, scores[rows]), guessed])
         )
     table = np.concatenate(pieces)
+    # Where two tracks of one identity share a frame, a sighting comes before a guess, and the first is kept.
     table = table[np.lexsort((table[:, 7], table[:, 1], table[:, 0]))]
     table = table[np.diff(table[:, :2], axis=0, prepend=-1).any(axis=1)]
     table[:, 4:6] -= table[:, 2:4]
@@ -63,3 +56,21 @@ def write_steps(path: Path, steps: Iterable[TrackingStep], fps: float) -> None:
     seen = [(p.frames, p.tracks, p.boxes_xyxy, p.scores) for p in (step.points for step in steps)]
     frames, tracks, boxes_xyxy, scores = (np.concatenate(column) for column in zip(*seen, strict=True))
     write_tracks(path, frames, tracks, tracks, boxes_xyxy, scores, fps)
+
+
+def _walks(frames: Ints, tracks: Ints, identities: Ints, boxes_xyxy: Floats, fps: float) -> Iterator[Ints]:
+    """The rows of each track, joined to those of a track of the same identity that soon goes on from it."""
+    order = np.lexsort((frames, tracks))
+    pieces = np.split(order, np.flatnonzero(np.diff(tracks[order])) + 1) if len(order) else []
+    walk: list[Ints] = []
+    for rows in sorted(pieces, key=lambda rows: (identities[rows[0]], frames[rows[0]])):
+        if walk:
+            last, first = walk[-1][-1], rows[0]
+            gap_s, height = (frames[first] - frames[last]) / fps, boxes_xyxy[last, 3] - boxes_xyxy[last, 1]
+            near = np.abs(boxes_xyxy[first] - boxes_xyxy[last]).max() < (0.5 + gap_s) * height
+            if not (identities[first] == identities[last] and 0 < gap_s <= _BRIDGED_S and near):
+                yield np.concatenate(walk)
+                walk = []
+        walk.append(rows)
+    if walk:
+        yield np.concatenate(walk)

@@ -35,6 +35,7 @@ def test_no_detections_give_an_empty_file(tmp_path):
         ({"size": "720p"}, "--size"),
         ({"fps": 0}, "--fps"),
         ({"every": 0}, "--every"),
+        ({"every": 250}, "10 s apart"),
         ({"out": "det.txt"}, "overwrite"),
         ({"out": "missing/out.txt"}, "cannot write"),
     ],

@@ -17,7 +17,7 @@ _SINE_OF_TILT = 0.3
 
 def poses_from_motion(towards: Floats, rightwards: Floats) -> Floats:
     """(N,) poses from speeds over the ground, in body heights a second."""
-    poses_deg = (np.degrees(np.arctan2(rightwards, towards)) + 360) % 360
+    poses_deg: Floats = (np.degrees(np.arctan2(rightwards, towards)) + 360) % 360
     poses_deg[np.hypot(towards, rightwards) < STILL_HEIGHTS_PER_S] = np.nan
     return poses_deg
 

@@ -13,7 +13,6 @@ class Assignment:
         self.free_boxes: Mask = np.ones(box_count, bool)
         self.gains: Floats = np.zeros(track_count)  # of each track's pair
         self.noise_scales: Floats = np.ones((box_count, 1))  # how loosely each box is to be believed
-        self.parted: Ints = np.empty(0, np.intp)
         self._box_of = np.empty(track_count, np.intp)
 
     def match(self, gains: Floats, tracks: Mask | bool = True, boxes: Mask | bool = True) -> None:
@@ -34,10 +33,9 @@ class Assignment:
         self.gains[rows] = gains[rows, columns]
         self.free_tracks[rows] = self.free_boxes[columns] = False
 
-    def part(self, rows: Ints) -> None:
-        """Undo these tracks' pairs, and bar the tracks from any other."""
+    def release(self, rows: Ints) -> None:
+        """Undo these tracks' pairs."""
         self.free_tracks[rows] = self.free_boxes[self._box_of[rows]] = True
-        self.parted = rows
 
     def pairs(self) -> tuple[Ints, Ints]:
         rows = (~self.free_tracks).nonzero()[0]

@@ -24,10 +24,12 @@ class BoxFilter:
     first_rate: Floats
 
     def measure(self, boxes_xyxy: Floats) -> Floats:
-        return boxes_xyxy @ _TO_CENTRE_SIZE
+        values: Floats = boxes_xyxy @ _TO_CENTRE_SIZE
+        return values
 
     def boxes(self, values: Floats) -> Floats:
-        return values @ _TO_CORNERS
+        boxes_xyxy: Floats = values @ _TO_CORNERS
+        return boxes_xyxy
 
     def _units(self, values: Floats) -> Floats:
         return values[:, 3:] ** 2

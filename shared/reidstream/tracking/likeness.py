@@ -6,10 +6,12 @@ from msgspec import Struct
 from reidstream.arrays import Floats
 
 _MEMORY = 500  # samples
-_PRIOR_WEIGHT = 10
-_PRIOR_GAP = 1.4
-_LIMIT = 6.0
-P = dict(slope=10.0, mid=0.6, lim=6.0, limp=3.0)
+_PRIOR_WEIGHT = 10  # samples
+# Log distances are placed on a scale from 0, typical of one person, to 1, typical of two.
+_PRIOR_LENGTH, _LEAST_LENGTH = 1.4, 0.5
+_EVEN_PLACE = 0.6
+_SLOPE = 10.0
+_LOWEST, _HIGHEST = -6.0, 3.0  # strangers can dress alike
 
 
 def _log_distances(similarities: Floats) -> Floats:
@@ -45,7 +47,9 @@ class Likeness(Struct):
     def log_odds(self, similarities: Floats) -> Floats:
         """Evidence that each pair is one person."""
         trust = self.different.count / (self.different.count + _PRIOR_WEIGHT)
-        gap = max(trust * (self.different.mean - self.same.mean) + (1 - trust) * _PRIOR_GAP, 0.5)
-        places = (_log_distances(similarities) - self.same.mean) / gap
+        length = max(
+            trust * (self.different.mean - self.same.mean) + (1 - trust) * _PRIOR_LENGTH, _LEAST_LENGTH
+        )
+        places = (_log_distances(similarities) - self.same.mean) / length
         ready = self.same.count / (self.same.count + _PRIOR_WEIGHT)
-        return ready * np.clip(P["slope"] * (P["mid"] - places), -P["lim"], P["limp"])
+        return ready * np.clip(_SLOPE * (_EVEN_PLACE - places), _LOWEST, _HIGHEST)

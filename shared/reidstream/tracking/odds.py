@@ -1,134 +1,117 @@
-"""The default tracker: each pair of track and box is worth its log odds against a false or a new box."""
+"""The default tracker: a pair of track and box is worth its log odds against a false or a new box.
+
+Position, size, the detector's score and looks all add to one sum, so no threshold stands alone. The
+constants were fitted together, on given boxes at 5 and 30 frames a second and on fixed cameras' video.
+"""
 
 import numpy as np
 
-from reidstream.arrays import Mask
-from reidstream.boxes import areas, intersections, ious
+from reidstream.arrays import Floats, Mask
+from reidstream.boxes import ious
 from reidstream.tracking.assignment import Assignment
 from reidstream.tracking.kalman import BoxFilter
 from reidstream.tracking.method import Method, Scene
 from reidstream.tracking.table import TrackTable
 
-P = dict(
-    mx=0.025,
-    my=0.025,
-    mw=0.04,
-    mh=0.05,
-    dx=0.06,
-    dy=0.05,
-    dw=0.06,
-    dh=0.06,
-    ax=0.2,
-    ay=0.08,
-    aw=0.02,
-    ah=0.04,
-    vx=0.7,
-    vy=0.25,
-    vs=0.1,
-    qp=0.5,
-    stale=1.5,
-    floor=2.0,
-    cut=2.5,
-    inside=1.1,
-    corr=0.5,
-    evs=1.0,
-    nu=4.0,
-    tlow=0.1,
-    base=-4.5,
-    sc=3.0,
-    lost=2.5,
-    tent=1.0,
-    iou=2.0,
-    coast=1.05,
-    noisy=4.0,
-    dup=0.6,
-    ev=9.0,
-    sure=0.7,
-    moved=0.2,
-    gap=3.0,
-    ugap=0.7,
-    low=0.1,
-    start=0.5,
-    app=1.0,
-    hits=3,
-    conf=0.45,
+_FILTER = BoxFilter(
+    measurement=np.array([0.025, 0.025, 0.04, 0.05]) ** 2,
+    drift_per_s=np.array([0.06, 0.05, 0.06, 0.06]) ** 2,
+    acceleration_per_s=np.array([0.2, 0.08, 0.02, 0.04]) ** 2,
+    first_rate=np.array([0.7, 0.25, 0.1, 0.1]) ** 2,
 )
+_TAILS = 4  # Student's degrees of freedom: a box jumps when its person is partly hidden
+_INDEPENDENT_S = 0.2  # frames closer than this share their errors, and together count as one
+
+_PRIOR = -4.5
+_PRIOR_IF_MISSED = -2.5
+_PRIOR_IF_UNCONFIRMED = 1.0
+_SCORE_WEIGHT = 3.0
+_OVERLAP_WEIGHT = 2.0
+_WEAK_BOX_NOISE = 4.0
+_COAST_S = 1.05  # after this, a missed track can only be stitched to a new one
+_DOUBLE_IOU = 0.6
+
+_EXPOSED_S = 1.5  # for this long after it was obscured, a track may have passed to somebody else
+_LOWEST_LOOKS_IN_THE_OPEN = -2.0  # there, a change of looks is a change of light
+_DOUBTS_TO_PART = 2.5
+
+_START_SCORE = 0.5
+_EVIDENCE_TO_CONFIRM = 9.0
+_SCORE_IF_MOVED, _SCORE_IF_STILL = 0.45, 0.7
+_MOVED_HEIGHTS = 0.2
+
+
+def _box_odds(scene: Scene) -> Floats:
+    """(N, M) from all but looks."""
+    tracks, detections, values = scene.tracks, scene.detections, scene.tracks.means[:, 0]
+    variances = _FILTER.expected_variances(tracks.means, tracks.covariances)
+    misfits = ((scene.measured.T[:, None] - values.T[:, :, None]) ** 2 / variances.T[:, :, None]).sum(axis=0)
+    priors = _PRIOR + _PRIOR_IF_MISSED * ~tracks.visible + _PRIOR_IF_UNCONFIRMED * (tracks.ids < 0)
+    priors += np.log(max(scene.step_s / _INDEPENDENT_S, 1))  # fewer frames bring fewer false boxes
+    sharpness = -0.5 * np.log((variances / values[:, 3:] ** 2).prod(axis=1))
+    odds: Floats = (priors + sharpness)[:, None] - (_TAILS + 4) / 2 * np.log1p(misfits / _TAILS)
+    odds += _SCORE_WEIGHT * np.log(detections.scores)
+    odds += _OVERLAP_WEIGHT * ious(_FILTER.boxes(values), detections.boxes_xyxy)
+    return odds
 
 
 def _match(scene: Scene) -> Assignment:
     tracks, detections = scene.tracks, scene.detections
-    box_filter = ODDS.filter
-    values = tracks.means[:, 0]
-    variances = box_filter.expected_variances(tracks.means, tracks.covariances)
-    misfits = (scene.measured.T[:, None] - values.T[:, :, None]) ** 2 / (P["nu"] * variances.T[:, :, None])
-    gains = -(P["nu"] + 4) / 2 * np.log1p(misfits.sum(axis=0))
-    gains += (
-        P["base"]
-        - 0.5 * np.log((variances / values[:, 3:] ** 2).prod(axis=1))
-        - P["lost"] * ~tracks.visible
-        + P["tent"] * (tracks.ids < 0)
-    )[:, None]
-    gains += P["sc"] * np.log(detections.scores)
-    gains += P["iou"] * ious(box_filter.boxes(values), detections.boxes_xyxy)
-    looks = None
+    odds = _box_odds(scene)
+    assignment, confirmed = Assignment(*odds.shape), tracks.ids > 0
+    followed = confirmed & ~tracks.parted & (tracks.visible | (tracks.missed_s <= _COAST_S))
+    share = min(max(scene.step_s, 0.001), 0.5) / _INDEPENDENT_S
     if detections.qualities.any():
-        compared = (tracks.vector_counts > 0)[:, None] & (detections.qualities > 0)
-        looks = compared * scene.likeness.log_odds(tracks.looks @ detections.vectors.T)
-        looks *= detections.qualities ** P["qp"]
-        exposed = scene.time_s - tracks.obscured_s < P["stale"]
-        gains += P["app"] * np.maximum(looks, np.where(exposed, -99, -P["floor"])[:, None])
-    assignment = Assignment(*gains.shape)
-    confirmed = tracks.ids > 0
-    assignment.match(gains, confirmed & ~tracks.parted & (tracks.visible | (tracks.missed_s <= P["coast"])))
-    if looks is not None:
+        weights = (tracks.vector_counts > 0)[:, None] * np.sqrt(detections.qualities)
+        looks = weights * scene.likeness.log_odds(tracks.looks @ detections.vectors.T)
+        exposed = scene.time_s - tracks.obscured_s < _EXPOSED_S
+        odds += np.where(exposed[:, None], looks, np.maximum(looks, _LOWEST_LOOKS_IN_THE_OPEN))
+        assignment.match(odds, followed)
+        # A broken track can be rejoined later; one that has passed to somebody else cannot be cut.
         rows, columns = assignment.pairs()
         tracks.doubts[rows] = exposed[rows] * np.maximum(tracks.doubts[rows] - looks[rows, columns], 0)
-        assignment.part(rows[tracks.doubts[rows] > P["cut"]])
-    assignment.match(gains, ~confirmed, detections.scores >= P["tlow"])
-    assignment.noise_scales = 1 + P["noisy"] ** 2 * (1 - detections.scores[:, None]) ** 2
-    share = min(max(scene.step_s, 0.01) / 0.2, 1)
-    assignment.noise_scales /= share ** P["corr"]
-    assignment.gains *= share ** P["evs"]
-    fresh = (assignment.free_boxes & (detections.scores >= ODDS.start_score)).nonzero()[0]
-    if len(fresh):
-        boxes = detections.boxes_xyxy
-        rivals = ~assignment.free_boxes | (detections.scores > detections.scores[fresh, None])
-        inside = intersections(boxes[fresh], boxes) / areas(boxes[fresh])[:, None]
-        doubles = rivals & ((ious(boxes[fresh], boxes) > P["dup"]) | (inside > P["inside"]))
-        assignment.free_boxes[fresh[doubles.any(axis=1)]] = False
+        parting = rows[tracks.doubts[rows] > _DOUBTS_TO_PART]
+        assignment.release(parting)
+        tracks.parted[parting] = True
+    else:
+        assignment.match(odds, followed)
+    assignment.match(odds, ~confirmed)
+    tracks.evidence += assignment.gains * share
+    assignment.noise_scales = (1 + (_WEAK_BOX_NOISE * (1 - detections.scores[:, None])) ** 2) / min(
+        share, 1
+    ) ** 0.5
+    _discard_doubles(scene, assignment)
     return assignment
 
 
+def _discard_doubles(scene: Scene, assignment: Assignment) -> None:
+    """A second box on one person starts no track."""
+    boxes_xyxy, scores = scene.detections.boxes_xyxy, scene.detections.scores
+    fresh = (assignment.free_boxes & (scores >= _START_SCORE)).nonzero()[0]
+    if len(fresh):
+        rivals = ~assignment.free_boxes | (scores > scores[fresh, None])
+        doubles = (rivals & (ious(boxes_xyxy[fresh], boxes_xyxy) > _DOUBLE_IOU)).any(axis=1)
+        assignment.free_boxes[fresh[doubles]] = False
+
+
 def _confirms(tracks: TrackTable) -> Mask:
+    """Furniture is boxed again and again too, so a box that has never moved needs a higher score."""
     shifts = (tracks.last_xyxy - tracks.first_xyxy).reshape(-1, 2, 2)
+    # Opposite edges must move together: a box that only flickers in size has not moved.
     travel = np.maximum(shifts.min(axis=1), -shifts.max(axis=1)).max(axis=1)
-    moved = travel > P["moved"] * tracks.means[:, 0, 3]
-    return (
-        (tracks.hits >= P["hits"])
-        & (tracks.evidence >= P["ev"])
-        & (tracks.usual_scores >= np.where(moved, P["conf"], P["sure"]))
-    )
+    needed = np.where(travel > _MOVED_HEIGHTS * tracks.means[:, 0, 3], _SCORE_IF_MOVED, _SCORE_IF_STILL)
+    steady = (tracks.evidence >= _EVIDENCE_TO_CONFIRM) | (tracks.held_count >= 2)
+    confirmed: Mask = (tracks.hits >= 3) & steady & (tracks.usual_scores >= needed)
+    return confirmed
 
 
-def build():
-    global ODDS
-    v = lambda *k: np.array([P[x] for x in k]) ** 2
-    ODDS = Method(
-        BoxFilter(
-            v("mx", "my", "mw", "mh"),
-            v("dx", "dy", "dw", "dh"),
-            v("ax", "ay", "aw", "ah"),
-            v("vx", "vy", "vs", "vs"),
-        ),
-        _match,
-        _confirms,
-        P["gap"],
-        P["ugap"],
-        P["low"],
-        P["start"],
-        stitches=True,
-    )
-    return ODDS
-
-
-build()
+ODDS = Method(
+    _FILTER,
+    _match,
+    _confirms,
+    max_gap_s=3.05,
+    max_unconfirmed_gap_s=0.7,
+    lowest_score=0.1,
+    start_score=_START_SCORE,
+    stitches=True,
+)

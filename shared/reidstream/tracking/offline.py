@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from reidstream.arrays import Floats, Ints
+from reidstream.errors import ReidstreamError
 from reidstream.observations import Detections, TrackingStep
-from reidstream.tracking.tracker import Tracker
+from reidstream.tracking.tracker import LONGEST_STEP_S, Tracker
 
 
 def track_boxes(
@@ -19,6 +20,10 @@ def track_boxes(
     every: int = 1,
 ) -> Iterator[TrackingStep]:
     """Show the tracker every Nth frame, and the last, of M boxes in frame order."""
+    if every / fps > LONGEST_STEP_S:
+        raise ReidstreamError(
+            f"frames {every / fps:g} s apart are too few to follow anybody: {LONGEST_STEP_S:.0f} s is the most."
+        )
     frame, last = 1, int(frames.max(initial=1))
     while True:
         start, stop = np.searchsorted(frames, (frame, frame + 1))

@@ -1,11 +1,13 @@
-"""A finished track's box in every frame, from its noisy and sparse sightings."""
+"""A finished track's box in every frame, from its noisy and sparse sightings: Whittaker's smoother."""
 
 import numpy as np
 from scipy.linalg import solveh_banded
 
 from reidstream.arrays import Floats, Ints
 
-P = dict(pa=0.02, pv=0.15, sa=0.1, sv=0.4, wp=2.0)
+# The price of acceleration and of speed, against that of missing a sure sighting. Sizes change more slowly.
+_CENTRE_STIFFNESS = 0.02**2, 0.15**2
+_SIZE_STIFFNESS = 0.1**2, 0.4**2
 
 
 def _penalty(stencil: tuple[int, ...], count: int) -> Floats:
@@ -20,14 +22,17 @@ def _penalty(stencil: tuple[int, ...], count: int) -> Floats:
 def smooth_boxes(frames: Ints, boxes_xyxy: Floats, scores: Floats, fps: float) -> Floats:
     """Boxes for every frame from `frames[0]` to `frames[-1]`, which rise."""
     seen, count = frames - frames[0], frames[-1] - frames[0] + 1
-    line = np.linspace(boxes_xyxy[0], boxes_xyxy[-1], count)
-    if len(frames) < 3:
+    # Only the departure from a straight walk is smoothed, so that a steady walker is not slowed at the ends.
+    line: Floats = np.linspace(boxes_xyxy[0], boxes_xyxy[-1], count)
+    if min(len(frames), count) < 3:
         return line
     weights, offsets = np.zeros(count), np.zeros((count, 4))
-    weights[seen], offsets[seen] = np.clip(scores, 0.05, 1) ** P["wp"], boxes_xyxy - line[seen]
+    weights[seen], offsets[seen] = np.clip(scores, 0.05, 1) ** 2, boxes_xyxy - line[seen]
     centres, halves = (offsets[:, 2:] + offsets[:, :2]) / 2, (offsets[:, 2:] - offsets[:, :2]) / 2
-    for values, bend, slope in ((centres, P["pa"], P["pv"]), (halves, P["sa"], P["sv"])):
-        bands = bend**2 * fps**3 * _penalty((1, -2, 1), count) + slope**2 * fps * _penalty((1, -1), count)
+    for values, (bend, slope) in (centres, _CENTRE_STIFFNESS), (halves, _SIZE_STIFFNESS):
+        bands = bend * fps**3 * _penalty((1, -2, 1), count) + slope * fps * _penalty((1, -1), count)
         bands[2] += weights
         values[:] = solveh_banded(bands, weights[:, None] * values)
-    return line + np.hstack([centres - halves, centres + halves])
+    line += np.hstack([centres - halves, centres + halves])
+    line[:, 2:] = np.maximum(line[:, 2:], line[:, :2] + 1)
+    return line

@@ -9,7 +9,7 @@ from reidstream.arrays import Floats, Ints, Mask, unit_length
 from reidstream.observations import TrackPoints
 from reidstream.tracking.kalman import BoxFilter
 
-P = dict(mem=8)
+_LOOKS_MEMORY = 8  # vectors
 Columns = TypeVar("Columns", bound=Struct)
 
 
@@ -18,6 +18,7 @@ class TrackTable(Struct):
     means: Floats  # (N, 2, 4)
     covariances: Floats  # (N, 3, 4)
     hits: Ints  # (N,) sightings so far
+    held_count: Ints  # (N,) those of them that were still frames
     born_s: Floats  # (N,)
     seen_s: Floats  # (N,)
     missed_s: Floats  # (N,) how long it has been looked for in vain
@@ -31,7 +32,7 @@ class TrackTable(Struct):
     obscured_s: Floats  # (N,) when it last went without a vector: hidden, or too close to somebody
     doubts: Floats  # (N,) log odds, from its looks since then, that it now follows somebody else
     looks: Floats  # (N, D) a running mean of its vectors, at unit length
-    vectors: Floats  # (N, K, D) float16: a ring of the latest K, zero where unfilled
+    vectors: Floats  # (N, K, D) float16: a ring of the latest K (until confirmed, the first K)
     vector_counts: Ints  # (N,) all that were ever stored
 
     @classmethod
@@ -51,6 +52,7 @@ class TrackTable(Struct):
             means=means,
             covariances=covariances,
             hits=np.ones(count, np.int64),
+            held_count=np.zeros(count, np.int64),
             born_s=np.full(count, time_s),
             seen_s=np.full(count, time_s),
             missed_s=np.zeros(count),
@@ -100,12 +102,23 @@ class TrackTable(Struct):
         )
 
     def remember(self, rows: Ints, vectors: Floats) -> None:
-        weights = np.minimum(self.vector_counts[rows, None], P["mem"])
+        weights = np.minimum(self.vector_counts[rows, None], _LOOKS_MEMORY)
         self.looks[rows] = unit_length(weights * self.looks[rows] + vectors)
-        self.vectors[rows, self.vector_counts[rows] % self.vectors.shape[1]] = vectors
+        size = self.vectors.shape[1]
+        room = (self.ids[rows] > 0) | (self.vector_counts[rows] < size)
+        self.vectors[rows[room], self.vector_counts[rows[room]] % size] = vectors[room]
         self.vector_counts[rows] += 1
 
-    def mean_vectors(self, rows: Ints | slice = slice(None)) -> Floats:
+    def inherit(self, heirs: Ints, lost: Ints) -> None:
+        """Pass on the looks of lost tracks, so that a wrong stitch shows. The lost give up their ids."""
+        weights = np.minimum(self.vector_counts, _LOOKS_MEMORY)[:, None]
+        self.looks[heirs] = unit_length(weights[heirs] * self.looks[heirs] + weights[lost] * self.looks[lost])
+        blind = self.vector_counts[heirs] == 0
+        self.vectors[heirs[blind]] = self.vectors[lost[blind]]
+        self.vector_counts[heirs] += self.vector_counts[lost]
+        self.ids[lost] = 0
+
+    def mean_vectors(self, rows: Ints) -> Floats:
         return unit_length(self.vectors[rows].sum(axis=1, dtype=np.float32))
 
 

@@ -15,6 +15,7 @@ from reidstream.tracking.stitching import stitch
 from reidstream.tracking.table import TrackTable, join, take
 
 _NO_ROWS = np.empty(0, np.int64)
+LONGEST_STEP_S = 3.05  # nobody is followed across a longer break in the frames
 _LONGEST_WAIT_S = 3.0  # of the sightings that an unconfirmed track brings along
 _LONGEST_REST_S = 30.0
 _POSE_STEP_S = 0.1
@@ -94,7 +95,7 @@ class Tracker:
         tracks.missed_s[~resting] += step_s
         tracks.means[rows, 1] = 0
         tracks.see(rows, tracks.last_xyxy[rows], tracks.scores[rows], time_s)
-        tracks.evidence[rows] += 25 * step_s
+        tracks.held_count[rows] += 1
         return self._report(tracks.sightings(rows, time_s, frame, np.full(len(rows), np.nan)), time_s, ended)
 
     def finish(self) -> TrackingStep:
@@ -118,7 +119,7 @@ class Tracker:
         state = self._state
         step_s = 0.0 if state.time_s is None else max(time_s - state.time_s, 0.0)
         state.time_s = time_s
-        broken = step_s > max(self._method.max_gap_s, _LONGEST_WAIT_S)
+        broken = step_s > LONGEST_STEP_S
         return step_s, self._drop(np.ones(len(state.tracks.ids), bool)) if broken else []
 
     def _assign(self, detections: Detections, time_s: float, step_s: float) -> tuple[Ints, Ints]:
@@ -133,8 +134,6 @@ class Tracker:
         )
         tracks.see(rows, boxes_xyxy[columns], scores[columns], time_s)
         tracks.visible = ~assignment.free_tracks
-        tracks.evidence += assignment.gains
-        tracks.parted[assignment.parted] = True
         born = (assignment.free_boxes & (scores >= method.start_score)).nonzero()[0]
         if not len(born):
             return rows, columns
@@ -179,9 +178,10 @@ class Tracker:
         if not len(rows):
             return rows
         state, tracks = self._state, self._state.tracks
-        heirs, lost = stitch(tracks, rows, state.likeness) if self._method.stitches else (_NO_ROWS, _NO_ROWS)
+        stitches = self._method.stitches and not tracks.visible.all()
+        heirs, lost = stitch(tracks, rows, state.likeness) if stitches else (_NO_ROWS, _NO_ROWS)
         inherited = dict(zip(heirs.tolist(), tracks.ids[lost].tolist(), strict=True))
-        tracks.ids[lost] = 0
+        tracks.inherit(heirs, lost)
         for row in rows.tolist():
             state.confirmed_count += row not in inherited
             track = inherited.get(row, state.confirmed_count)
