@@ -14,7 +14,7 @@ from reidstream.video.timing import Picker, TimedFrame
 
 __all__ = ["Picture", "SourceError", "read_frames"]
 
-# Scaled down this much, a picture decoded without the loop filter differs less than its JPEG will.
+# Scaling down this much hides the block edges of a frame that was decoded without the loop filter.
 _UNFILTERED_SCALE = 1.25
 
 
@@ -42,8 +42,8 @@ def read_frames(
             yield (picture := Picture(timed, converter))
     else:
         with open_video(source, timeout_s, hardware) as (container, stream):
-            deblock = max(stream.width, stream.height) < _UNFILTERED_SCALE * max_side
-            decoder = Decoder(container, stream, picker.interval_s, live=source.live, deblock=deblock)
+            scaled = max(stream.width, stream.height) >= _UNFILTERED_SCALE * max_side
+            decoder = Decoder(container, stream, picker.interval_s, live=source.live, scaled=scaled)
             if source.live:
                 frames = read_live(source, container, stream, decoder, timeout_s)
             else:
