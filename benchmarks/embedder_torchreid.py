@@ -55,9 +55,7 @@ def main(models: Path) -> None:
             expected = theirs(probe())
             difference = (ours(probe()) - expected).abs().max()
         digest = (expected * numbers_for("digest", expected.shape)).sum()
-        print(
-            f"{architecture:15} largest difference {difference:.1e} of {expected.max():.1f}, digest {digest:.5f}"
-        )
+        print(f"{architecture:15} differs by {difference:.1e} of {expected.max():.1f}, digest {digest:.5f}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The model workshop: `train` and `export`, which need torch."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -23,9 +24,11 @@ def train(
         Path | None, Option(help="A checkpoint to imitate; for the detector, detr-r50.")
     ] = None,
     loss: Annotated[
-        list[str] | None, Option(help="softmax, triplet, contrastive or verification; may be repeated.")
+        list[str] | None,
+        Option(help="softmax, triplet, neighbours, contrastive or verification; repeatable."),
     ] = None,
     sampler: Annotated[str, Option(help="identity or random.")] = "identity",
+    size: Annotated[str | None, Option(metavar="WxH", help="The crops' size, if not the usual.")] = None,
     batch: Annotated[int, Option(min=1)] = 64,
     steps: Annotated[int, Option(min=1)] = 10_000,
     minutes: Annotated[
@@ -56,6 +59,7 @@ def train(
                 sampler=sampler,
                 batch=batch,
                 teacher=teacher,
+                size_hw=_size_hw(size) if size else None,
             )
     print(f"Wrote {out}. `reidstream export` makes it ready for use.")
 
@@ -91,6 +95,13 @@ def export(
         else:
             export_embedder(load_checkpoint(checkpoint), out, int8 or (), calibrate or ())
     print(f"Wrote {out}, {out.stat().st_size / 1e6:.1f} MB.")
+
+
+def _size_hw(text: str) -> tuple[int, int]:
+    sides = re.fullmatch(r"(\d+)[xX×](\d+)", text)
+    if not sides or not all(32 <= int(side) <= 512 for side in sides.groups()):
+        raise ReidstreamError(f"--size is {text!r}: give a width and a height from 32 to 512, as in 64x128")
+    return int(sides[2]), int(sides[1])
 
 
 COMMANDS = [train, export]

@@ -121,7 +121,7 @@ def fit(
                     raise ReidstreamError(_DIVERGED)
                 report(share, f"step {done}, loss {loss.item():.3f}")
             done += 1
-            if done == EAGER_STEPS + 1:  # choosing kernels can take seconds, which would skip the warm-up
+            if done <= EAGER_STEPS + 1:  # choosing kernels can take seconds, which would skip the warm-up
                 started_s = time.monotonic()
     if not all(parameter.isfinite().all() for parameter in learning):
         raise ReidstreamError(_DIVERGED)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from reidstream.training.weights import read_weights
 
 STAGE_WIDTHS = (64, 128, 256, 512)
+USUAL_KERNEL_SIZE = 0.04
 
 
 class BasicBlock(nn.Module):
@@ -99,3 +100,19 @@ class ResNet(nn.Module):
             if name in weights and weights[name].shape == own.shape
         }
         self.load_state_dict(fitting, strict=False)
+
+
+def with_small_kernels(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The same function from kernels of the usual size; the batch norm after each makes up for it.
+
+    timm's `a1` kernels are about six times that size, and so learn that much more slowly under Adam.
+    """
+    scaled = dict(weights)
+    for name, kernel in weights.items():
+        norm = name.removesuffix("weight").replace("conv", "bn").replace("downsample.0", "downsample.1")
+        if kernel.ndim == 4 and f"{norm}running_var" in weights:
+            factor = USUAL_KERNEL_SIZE / kernel.float().std()
+            scaled[name] = kernel * factor
+            scaled[f"{norm}running_mean"] = weights[f"{norm}running_mean"] * factor
+            scaled[f"{norm}running_var"] = weights[f"{norm}running_var"] * factor**2
+    return scaled

@@ -14,7 +14,7 @@ class ReidNetwork(nn.Module):
     size_hw: tuple[int, int]
     dimension: int
     pretrained: str | None = None  # the hub model to start from unless told otherwise
-    losses: tuple[str, ...] = ("softmax", "triplet")
+    losses: tuple[str, ...] = ("softmax", "triplet", "neighbours")
 
     def look(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """The vectors, and the last maps that still have a place in the picture: (N, C, h, w)."""

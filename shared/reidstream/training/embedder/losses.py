@@ -19,6 +19,16 @@ class SoftmaxLoss(nn.Module):
         return functional.cross_entropy(self.classifier(vectors), persons, label_smoothing=0.1)
 
 
+class NeighbourLoss(nn.Module):
+    """Pick each crop's matches out of the whole batch (Khosla et al. 2020). It teaches from the first step."""
+
+    def forward(self, vectors: Tensor, persons: Tensor) -> Tensor:
+        units, itself = functional.normalize(vectors), torch.eye(len(vectors), device=vectors.device)
+        chances = (10 * units @ units.T - 100 * itself).log_softmax(1)
+        matches = (persons[:, None] == persons).float() - itself
+        return -(chances * matches).sum() / matches.sum().clamp(min=1)
+
+
 class TripletLoss(nn.Module):
     """Each crop's farthest match must be nearer than its nearest stranger (Hermans et al. 2017)."""
 
@@ -79,6 +89,7 @@ def _balanced_mean(if_same: Tensor, if_different: Tensor, persons: Tensor) -> Te
 
 LOSSES: dict[str, Callable[[int, int], nn.Module]] = {
     "softmax": SoftmaxLoss,
+    "neighbours": lambda dimension, people: NeighbourLoss(),
     "triplet": lambda dimension, people: TripletLoss(),
     "contrastive": lambda dimension, people: ContrastiveLoss(),
     "verification": lambda dimension, people: VerificationLoss(dimension),

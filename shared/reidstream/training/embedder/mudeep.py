@@ -65,7 +65,6 @@ class MuDeep(ReidNetwork):
         self.fusion = SaliencyFusion(4, 256)
         # The paper connects all 40×15 places, which takes 630 million weights. Four bands take four million.
         self.fc = nn.Sequential(
-            nn.AvgPool2d((10, 15)),
             nn.Flatten(),
             nn.Linear(4 * 256, self.dimension),
             nn.BatchNorm1d(self.dimension),
@@ -75,4 +74,5 @@ class MuDeep(ReidNetwork):
 
     def look(self, images: Tensor) -> tuple[Tensor, Tensor]:
         maps = self.fusion(self.multi_scale_b(self.reduction(self.multi_scale_a(self.stem(images)))))
-        return self.fc(maps), maps
+        bands = torch.stack([band.mean((2, 3)) for band in maps.tensor_split(4, 2)], 2)
+        return self.fc(bands), maps

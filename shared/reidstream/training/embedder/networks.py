@@ -38,5 +38,6 @@ def load_checkpoint(path: Path) -> ReidNetwork:
     if saved.get("kind") != "embedder":
         raise ReidstreamError(f"{path}: not an embedder that `reidstream train` wrote")
     network = build_network(saved["architecture"])
+    network.size_hw = saved.get("size_hw", network.size_hw)
     network.load_state_dict(saved["weights"])
     return network.eval()

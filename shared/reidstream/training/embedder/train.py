@@ -33,6 +33,7 @@ def train_embedder(
     sampler: str = "identity",
     batch: int = 64,
     teacher: Path | None = None,
+    size_hw: tuple[int, int] | None = None,
 ) -> None:
     """`pretrained` defaults to the architecture's choice, and may be `none`. A teacher replaces labels."""
     _check_names("loss", losses, LOSSES)
@@ -43,6 +44,7 @@ def train_embedder(
         raise ReidstreamError("a teacher replaces the labels: leave out --loss or --teacher")
     device = run.start()
     network = build_network(architecture)
+    network.size_hw = size_hw or network.size_hw
     tutor = load_checkpoint(teacher) if teacher else None
     if tutor and tutor.dimension != network.dimension:
         raise ReidstreamError(f"{teacher} gives {tutor.dimension} values, {architecture} {network.dimension}")
@@ -81,7 +83,7 @@ def train_embedder(
                 taught = tutor(shown.to(next(tutor.parameters()).dtype))
             return distillation_loss(vectors, taught.float())
 
-    facts = {"kind": "embedder", "architecture": architecture}
+    facts = {"kind": "embedder", "architecture": architecture, "size_hw": network.size_hw}
     shares = {id(value): network.rate_share(name) for name, value in network.named_parameters()}
     fit(model, next_loss, run, facts, replayable=True, kept=network, rate_shares=shares)
 
