@@ -1,5 +1,6 @@
 """`search`, and the fitting of the head that it reads descriptions with."""
 
+import os
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 @with_flags(*SITE, *MODELS)
 def search(
     flags: Flags,
-    file: Annotated[Path | None, typer.Argument(help="A crop, a whole frame or a clip.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(help="A crop, a whole frame, a clip, or a description.")
+    ] = None,
     text: Annotated[str | None, typer.Option(help='Clothing, as in "red top, dark trousers".')] = None,
     track: Annotated[str | None, typer.Option(metavar="CAMERA:TRACK", help="A stored track.")] = None,
     subject: Annotated[int | None, typer.Option(metavar="N", help="Which of the file's people.")] = None,
@@ -37,8 +40,8 @@ def search(
 
     from reidstream.scope import Scope, parse_track
 
-    if file and " " in file.name and not file.suffix and not file.exists():
-        raise ReidstreamError(f"{file}: no such file. To search by a description, give --text.")
+    if file and text is None and len(file.parts) == 1 and not file.suffix and not os.path.lexists(file):
+        file, text = None, str(file)
     client, scope = client_for(flags), Scope.of(cameras or (), since, until)
     key = None if track is None else parse_track(track)
     result = client.search(

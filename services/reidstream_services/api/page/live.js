@@ -10,7 +10,8 @@ const LATEST = 9;
 
 export function liveView(_, signal) {
   const tiles = new Map();
-  const [top, wall, latest] = [h("div"), h("div.wall"), h("ol")];
+  let inGallery = 0;
+  const [top, wall, latest] = [h("div", {}, heading("Live", "…")), h("div.wall"), h("ol")];
   const nobody = h("p.quiet", { hidden: true }, "Nobody has been seen yet.");
   const activity = h("section.card.activity", {}, h("h2", {}, "Latest activity"), nobody, latest);
   const live = h("div.live", {}, wall, activity);
@@ -27,17 +28,22 @@ export function liveView(_, signal) {
     for (const name of tiles.keys()) if (!names.includes(name)) tiles.delete(name);
     showList(wall, names, String, (name) => tiles.set(name, new Tile(name, signal)).get(name).element);
     for (const camera of cameras) tiles.get(camera.name).setStatus(camera);
-    wall.style.setProperty("--columns", Math.min(4, Math.ceil(Math.sqrt(cameras.length))));
+    arrange(wall, [...tiles.values()]);
     [empty.hidden, live.hidden] = [cameras.length > 0, !cameras.length];
     done.hidden = !cameras.length || cameras.some(({ state }) => state !== "finished");
-    const inView = cameras.reduce((sum, { people }) => sum + people, 0);
-    const remark = `${count(inView, "person", "people")} in view · ${identities.toLocaleString()} in the gallery`;
-    showOne(top, remark, () => heading("Live", remark));
+    inGallery = identities;
   });
 
   poll(signal, 120, async () => {
     const views = new Map((await get("/api/views", signal)).items.map((view) => [view.camera, view]));
     for (const [name, tile] of tiles) tile.setView(views.get(name));
+    arrange(wall, [...tiles.values()]);
+    const visible = [...views.values()].flatMap((view) =>
+      view.people.filter(({ time_s }) => view.time_s - time_s < 1),
+    );
+    const inView = new Set(visible.map((one) => one.identity ?? one)).size;
+    const remark = `${count(inView, "person", "people")} in view · ${inGallery.toLocaleString()} in the gallery`;
+    showOne(top, remark, () => heading("Live", remark));
   });
 
   poll(signal, 1500, async () => {
@@ -53,6 +59,21 @@ export function liveView(_, signal) {
   });
 
   return h("div.stack", {}, top, done, empty, live);
+}
+
+/** Tiles take the cameras' usual shape, in the fewest columns that fit the window. */
+function arrange(wall, tiles) {
+  const shapes = tiles
+    .map(({ shape }) => shape)
+    .filter(Boolean)
+    .sort();
+  const shape = shapes[shapes.length >> 1] ?? 16 / 9;
+  const [width, height] = [wall.clientWidth, innerHeight - 120];
+  const heightIn = (columns) => Math.ceil(tiles.length / columns) * (width / columns / shape + 44);
+  let columns = 1;
+  while (columns < tiles.length && heightIn(columns) > height && width / (columns + 1) > 240) columns += 1;
+  wall.style.setProperty("--usual-shape", shape);
+  wall.style.setProperty("--columns", columns);
 }
 
 function arrival(visit) {

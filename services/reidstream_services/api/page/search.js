@@ -122,14 +122,15 @@ function answer({ found, matches, closest }, query) {
       some.map((match) => card(match, query, own)),
     );
   const summary = h("summary", {}, `${count(closest.length, "closest other")}, probably somebody else`);
-  const nobody = blank(
-    "search",
-    "Nobody like this",
-    "No one who was seen at those cameras and times is a likely match.",
+  const nobody = h(
+    "div.card.padded",
+    {},
+    h("h2", {}, "Nobody like this"),
+    h("p.quiet", {}, "No one who was seen at those cameras and times is a likely match."),
   );
   return [
     found ? [h("h2", {}, count(matches.length, "match", "matches")), cards(matches)] : nobody,
-    closest.length > 0 && h("details", { open: Boolean(own) }, summary, cards(closest)),
+    closest.length > 0 && h("details", { open: Boolean(own) || !found }, summary, cards(closest)),
   ];
 }
 

@@ -81,7 +81,7 @@ export class Tile {
     const { width, height } = picture?.bitmap ?? this.#canvas;
     Object.assign(this.#canvas, { width, height });
     if (picture) this.#canvas.getContext("2d").drawImage(picture.bitmap, 0, 0);
-    if (picture) this.#scene.style.setProperty("--shape", width / height);
+    if (picture) this.#scene.style.setProperty("--shape", (this.shape = width / height));
     this.#shownTime = picture?.time ?? null;
     this.#explain();
   }
