@@ -7,6 +7,7 @@ import numpy as np
 
 from reidstream.appearance import Embedder
 from reidstream.appearance.describe import crop, describe
+from reidstream.appearance.pose_geometry import CameraGeometry
 from reidstream.arrays import Floats, Mask, Pixels
 from reidstream.detection import Detector
 from reidstream.observations import Detections
@@ -25,6 +26,7 @@ def perceive(
     source_size: tuple[int, int],
     moving_xyxy: Floats,
     ignored: Polygons = (),
+    geometry: CameraGeometry | None = None,
 ) -> Detections:
     """`frame_rgb` may be scaled down. All coordinates, in and out, are those of the source."""
     scale = _scale(frame_rgb, source_size)
@@ -32,7 +34,8 @@ def perceive(
     if ignored:
         kept = ~_centred_in(boxes_xyxy / scale, ignored)
         boxes_xyxy, scores = boxes_xyxy[kept], scores[kept]
-    return Detections(boxes_xyxy / scale, scores, *describe(embedder, frame_rgb, boxes_xyxy, scores))
+    vectors, qualities = describe(embedder, frame_rgb, boxes_xyxy, scores, geometry)
+    return Detections(boxes_xyxy / scale, scores, vectors, qualities)
 
 
 def thumbnails(frame_rgb: Pixels, source_size: tuple[int, int], detections: Detections) -> dict[int, bytes]:
