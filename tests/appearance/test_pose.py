@@ -11,7 +11,8 @@ TILT, CAMERA_HEIGHT_M, FOCAL_PX = 0.5, 5.0, 800
 CALIBRATION = f"""<Camera name="yard">
   <Geometry width="1280" height="720" dpx="0.005" dpy="0.005"/>
   <Intrinsic focal="4" kappa1="0" cx="640" cy="360" sx="1"/>
-  <Extrinsic tx="0" ty="{5000 * np.cos(TILT)}" tz="{5000 * np.sin(TILT)}" rx="{np.pi / 2 + TILT}" ry="0" rz="0"/>
+  <Extrinsic tx="0" ty="{5000 * np.cos(TILT)}" tz="{5000 * np.sin(TILT)}"
+    rx="{np.pi / 2 + TILT}" ry="0" rz="0"/>
 </Camera>"""
 
 

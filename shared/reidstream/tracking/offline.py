@@ -22,7 +22,7 @@ def track_boxes(
     """Show the tracker every Nth frame, and the last, of M boxes in frame order."""
     if every / fps > LONGEST_STEP_S:
         raise ReidstreamError(
-            f"frames {every / fps:g} s apart are too few to follow anybody: {LONGEST_STEP_S:.0f} s is the most."
+            f"frames {every / fps:g} s apart are too few to track: {LONGEST_STEP_S:.0f} s is the most."
         )
     frame, last = 1, int(frames.max(initial=1))
     while True:
