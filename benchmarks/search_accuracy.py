@@ -86,7 +86,7 @@ def report_pictures(embedder, name, people):
         for index, comparison, queries in trials(embedder, people, size):
             for identity, crop in queries:
                 plain, reranked = (
-                    rank_by_likeness(index, comparison, Query.of_crops(crop), Scope(), 10, rerank)
+                    rank_by_likeness(index, comparison, Query(crop[0]), Scope(), 10, rerank)
                     for rerank in (False, True)
                 )
                 matches = [one for one in plain if one.is_match]

@@ -30,13 +30,13 @@ def example(processed, name, *arguments, lines):
 
 
 def busiest_moment(video, kind):
-    """The frame in which most people stand clear of each other, or the second after it."""
+    """The 1.5 s in which most people are wholly in view: as a clip, or its middle frame."""
     rows = np.loadtxt(video.with_suffix(".gt.txt"), delimiter=",")
-    clear = rows[(rows[:, 8] > 0.95) & (rows[:, 6] > 0)]
-    first = np.bincount(clear[:, 0].astype(int)).argmax() + 3
+    clear = rows[(rows[:, 8] > 0.95) & (rows[:, 2] > 10) & (rows[:, 2] + rows[:, 4] < 630)]
+    first = np.convolve(np.bincount(clear[:, 0].astype(int)), np.ones(15), "valid").argmax()
     with av.open(video) as container:
         frames = [one.to_ndarray(format="rgb24") for one in islice(container.decode(), first, first + 15)]
-    return encode_jpeg(frames[0]) if kind == "frame" else clip_of(frames)
+    return encode_jpeg(frames[7]) if kind == "frame" else clip_of(frames)
 
 
 def test_the_gallery_agrees_with_the_events(processed):

@@ -20,7 +20,7 @@ _OF_CAMERAS = {
     "in_flight": ("in_flight_frames", "Frames published and not yet linked."),
     "delay_s": ("delay_seconds", "From capture to events, for a live camera."),
     "progress": ("progress_ratio", "The share of a file that is done."),
-    "people": ("people", "People in view."),
+    "people": ("people", "Open tracks."),
 }
 _OF_SITE = {
     "utilisation": ("pool_utilisation_ratio", "The share of time that the embedders spend working."),

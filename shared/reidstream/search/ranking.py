@@ -28,10 +28,6 @@ class Query(NamedTuple):
     visit: Visit | None = None  # if a stored track asks
 
     @classmethod
-    def of_crops(cls, vectors: Floats) -> Self:
-        return cls(vectors.mean(axis=0))
-
-    @classmethod
     def of_visit(cls, visit: Visit) -> Self:
         return cls(summary(visit)[0], visit)
 

@@ -39,18 +39,18 @@ class Searcher:
         self._models_in_use = Lock()
 
     def by_file(self, data: bytes, subject: int | None, wanted: Wanted) -> SearchResult:
-        from reidstream.search.subjects import find_subjects
+        from reidstream.search.subjects import Finder
 
         if len(data) > MAX_FILE_BYTES:
             raise ReidstreamError(f"a picture or clip may have {MAX_FILE_BYTES >> 20} MB.")
         with self._models_in_use:
-            people = find_subjects(data, self._site_embedder(), lambda: self._detector)
+            people = Finder(self._site_embedder(), lambda: self._detector).find(data)
         if subject is not None and not 1 <= subject <= len(people):
             raise ReidstreamError(
                 f"there is no subject {subject} in this file. Choose from 1 to {len(people)}."
             )
         chosen = people[(subject or 1) - 1]
-        result = self._by_likeness(Query.of_crops(chosen.vectors), wanted)
+        result = self._by_likeness(Query(chosen.vector), wanted)
         result.subjects, result.subject = [one.subject for one in people], chosen.subject.number
         return result
 
