@@ -5,20 +5,22 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from reidstream.arrays import Floats
+from reidstream.arrays import Floats, unit_length
 from reidstream.linking import crowd
 from reidstream.linking.comparison import Comparison
 from reidstream.linking.gallery import Gallery
-from reidstream.linking.learned import APPEARANCE, Learned
+from reidstream.linking.learned import APPEARANCE, DAMPING, Learned
 from reidstream.linking.levels import fit_levels
 from reidstream.linking.records import Visit, in_time
 from reidstream.linking.views import summary
+from reidstream.linking.whitening import fit_damping
 
 CAMERA_SAMPLE = 256
 SITE_SAMPLE = 400
 # People whom the prior is worth. With two people, an unshrunk mean would be those two.
 SITE_PRIOR = 6.0
 CAMERA_PRIOR = 6.0
+FEWEST_FOR_A_METRIC = 4
 
 
 class Adaptation:
@@ -61,10 +63,21 @@ class Adaptation:
             self._fit_mean((), sample, comparison.prior_mean, SITE_PRIOR)
         else:
             self._fit_mean((), sample, comparison.prior_mean, 0.3)
+        self._fit_damping(sample)
         if len(sample) > 1:
             self.gather_crowd()
             comparison.levels = fit_levels(comparison, sample, self._gallery.visits)
             self._learned.write(comparison.levels, "levels")
+
+    def _fit_damping(self, sample: Sequence[Visit]) -> None:
+        damping, people = None, len({visit.identity for visit in sample})
+        if people >= FEWEST_FOR_A_METRIC:
+            views = [self._comparison.offsets(visit.vectors, visit.camera) for visit in sample]
+            means = np.array([each.mean(0) for each in views])
+            residuals = np.vstack([each - mean for each, mean in zip(views, means, strict=True) if len(each) > 1] or [means[:0]])
+            damping = fit_damping(residuals, unit_length(means), people)
+        self._comparison.set_damping(damping)
+        self._learned.write(damping, DAMPING)
 
     def _fit_camera(self, camera: str) -> None:
         sample = _usable(self._gallery.by_camera[camera][-CAMERA_SAMPLE:])

@@ -25,7 +25,6 @@ class Calibration(Struct, frozen=True):
     same_deviation: float
     different_deviation: float
     same_camera_mean: float | None = None  # one person in one camera
-    tail: float = 2.0  # strangers who look alike thin out by so many e-folds per deviation
     projection: list[list[float]] | None = None  # (D, E) a metric that plays down what varies within a person
     metric_pool: str | None = None  # names a pool in `appearance.metric`
 
@@ -58,10 +57,7 @@ def fit_calibration(
     assert best is not None
     _, ridge, cosines = best
     within = cosines[same & ~across & ~np.eye(len(rows), dtype=bool)]
-    strangers = cosines[across & ~same]
-    tenfold = float(np.diff(np.quantile(strangers, [0.99, 0.999]))[0] / strangers.std())
     return Calibration(
-        tail=float(np.clip(np.log(10) / max(tenfold, 0.1), 1.2, 3.0)),
         mean=vectors.mean(0).astype(float).round(5).tolist(),
         same_mean=float(cosines[across & same].mean()),
         same_deviation=float(cosines[across & same].std()),

@@ -3,17 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from reidstream.arrays import Floats, unit_length
 from reidstream.linking import crowd
 from reidstream.linking.calibration import Calibration
-from reidstream.linking.learned import APPEARANCE, Learned
-from reidstream.linking.likeness import NARROWEST, Levels, Likeness, Looks, log_odds, reliability
+from reidstream.linking.learned import APPEARANCE, DAMPING, Learned
+from reidstream.linking.likeness import DIFFERENT_TAIL, Levels, Likeness, Looks, log_odds, reliability, widened
 from reidstream.linking.records import TrackKey, Visit
 from reidstream.linking.views import summary
+from reidstream.linking.whitening import damp
 
 # Where the site starts from when the embedder comes without a calibration.
-UNCALIBRATED = Levels((0.45, 0.6), (0.0, 0.0), 0.18, 0.16, 2.0)
+UNCALIBRATED = Levels((0.45, 0.6), (0.0, 0.0), 0.18, 0.16)
 _MOST_POINTS = 8192
 
 
@@ -25,29 +27,31 @@ def prior_levels(calibration: Calibration | None) -> Levels:
     return Levels(
         same,
         (0, 0),
-        max(calibration.same_deviation, NARROWEST),
-        calibration.different_deviation,
-        calibration.tail,
-    )
+        calibration.same_deviation,
+        calibration.different_deviation)
 
 
 class Comparison:
     def __init__(self, calibration: Calibration | None, learned: Mapping[str, bytes]) -> None:
         saved = Learned(learned)
         self.calibration = calibration
-        self.levels = saved.read_one("levels", Levels) or prior_levels(calibration)
+        prior = prior_levels(calibration)
+        self.levels = saved.read_one("levels", Levels) or replace(prior, same_deviation=widened(prior.same_deviation, 0))
         # By camera; the whole site's is under no name.
         self.means: dict[tuple[str, ...], Floats] = dict(saved.read(APPEARANCE, np.ndarray))
         self.prior_mean = np.array(calibration.mean if calibration else 0, np.float32)
         projection = calibration.projection if calibration else None
         self._projection = np.array(projection, np.float32) if projection else None
+        self._damping: Floats | None = None
         self._crowd: Floats = np.zeros((0, 0))
         # Each with the vectors and the camera's mean that it was made from.
         self._points: dict[TrackKey, tuple[Floats, Floats, tuple[Floats, float]]] = {}
+        self.set_damping(saved.read_one(DAMPING, np.ndarray))
 
     def centre(self, vectors: Floats, camera: str | None) -> Floats:
         """(N, D) to (N, E) unit rows, whose dot products are similarities."""
-        return self._project(vectors.astype(np.float32) - self._mean(camera))
+        offsets = self.offsets(vectors, camera)
+        return unit_length(offsets if self._damping is None else damp(offsets, self._damping))
 
     def log_odds(self, similarities: Floats) -> Floats:
         """How much likelier each similarity is for one person than for two, as a natural logarithm."""
@@ -57,7 +61,16 @@ class Comparison:
     @property
     def slope(self) -> float:
         """Roughly, log odds per unit of cosine."""
-        return self.levels.tail / self.levels.different_deviation
+        return DIFFERENT_TAIL / self.levels.different_deviation
+
+    def set_damping(self, damping: Floats | None) -> None:
+        self._damping = None if damping is None else damping.astype(np.float32)
+        self._points.clear()
+
+    def offsets(self, vectors: Floats, camera: str | None) -> Floats:
+        """(..., D) to (..., E), less the camera's light and in the embedder's own metric."""
+        offsets = vectors.astype(np.float32) - self._mean(camera)
+        return offsets if self._projection is None else offsets @ self._projection
 
     def set_crowd(self, visits: Iterable[Visit]) -> None:
         """One visit each of the site's people, to tell a common look from a rare one."""
@@ -96,12 +109,9 @@ class Comparison:
             if len(self._points) > _MOST_POINTS:
                 self._points.clear()
             mean, crops = summary(visit)
-            kept = self._points[visit.key] = visit.vectors, light, (self._project(mean - light), crops)
+            kept = self._points[visit.key] = visit.vectors, light, (self.centre(mean, visit.camera), crops)
         return kept[2]
 
     def _mean(self, camera: str | None) -> Floats:
         found = None if camera is None else self.means.get((camera,))
         return self.means.get((), self.prior_mean) if found is None else found
-
-    def _project(self, offsets: Floats) -> Floats:
-        return unit_length(offsets if self._projection is None else offsets @ self._projection)

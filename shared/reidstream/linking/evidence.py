@@ -13,6 +13,7 @@ import numpy as np
 
 from reidstream.arrays import Floats
 from reidstream.linking.knowledge import Knowledge
+from reidstream.linking.poses import pose_odds
 from reidstream.linking.records import Visit
 from reidstream.linking.routes import LONG_S
 
@@ -30,6 +31,8 @@ class Evidence:
     def __init__(self, visits: Sequence[Visit], time_s: float, known: Knowledge) -> None:
         self.visits, self._time_s = visits, time_s
         self._gallery, comparison, self._routes, self._places, self._overlaps = known
+        self._pool = comparison.calibration.metric_pool if comparison.calibration else None
+        self._posed: dict[tuple[int, int], float] = {}
         self._alongside: dict[tuple[int, int], float] = {}
         self.likeness = comparison.likeness(visits)
         self._steps: dict[tuple[int, int], float] = {}
@@ -69,7 +72,7 @@ class Evidence:
         transit_s = target.start_s - source.end_s
         if self._routes.forbids(source.camera, target.camera, transit_s):
             return IMPOSSIBLE
-        chance = self._routes.rate(source.camera, target.camera, transit_s) / arrivals
+        chance = self._routes.rate(source.camera, target.camera, transit_s, target.origins) / arrivals
         # After a long absence the time says nothing: whoever arrives may be any of the people known.
         chance += self._returning * (transit_s / (transit_s + LONG_S / 3)) ** 2 if transit_s > 0 else 0
         odds = math.log(chance / new) - CAUTION
@@ -93,11 +96,18 @@ class Evidence:
             )
         return odds
 
+    def posed(self, previous: int, row: int) -> float:
+        if self._pool is None or self.step(previous, row) <= PLACES_FROM:
+            return 0.0
+        if (previous, row) not in self._posed:
+            self._posed[previous, row] = pose_odds(self._pool, self.visits[previous], self.visits[row])
+        return self._posed[previous, row]
+
     def _timing(self, rows: Rows) -> float:
         visits, last, total = self.visits, rows[0], 0.0
         for place, row in enumerate(rows[1:], 1):
             visit = visits[row]
-            total += self.step(last, row)
+            total += self.step(last, row) + self.posed(last, row)
             if visit.start_s <= visits[last].end_s:
                 for earlier in rows[:place]:
                     if visit.start_s <= visits[earlier].end_s:

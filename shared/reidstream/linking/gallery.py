@@ -95,7 +95,9 @@ class Gallery:
         visits = self.by_camera[visit.camera]
         place = place_of(visit, visits)
         before, after = min(place, ARRIVALS), min(len(visits) - 1 - place, ARRIVALS)
-        before_s = visit.start_s - visits[place - before].start_s
+        # A camera with few visits has been watching for at least as long as any other.
+        watched = [visits[place - before : place]] if before == ARRIVALS else self.by_camera.values()
+        before_s = visit.start_s - min(each[0].start_s for each in watched if each)
         after_s = (visits[place + after].start_s if after == ARRIVALS else time_s) - visit.start_s
         both = (before + after + 1) / (before_s + max(after_s, 0) + 10)
         return max(both, 0.5 * (after + 1) / (max(after_s, 0) + 60), 1e-3)

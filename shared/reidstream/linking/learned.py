@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 # Records under this prefix are averages of the stored vectors, and must not outlive them.
 APPEARANCE = "appearance"
+DAMPING = f"{APPEARANCE}:damping"
 
 
 class Learned:
@@ -22,7 +23,7 @@ class Learned:
     def read(self, kind: str, form: type[T]) -> Iterator[tuple[tuple[str, ...], T]]:
         """The cameras and the value of each saved record of a kind."""
         for name, record in sorted(self._saved.items()):
-            if name.startswith(f"{kind}:"):
+            if name.startswith(f"{kind}:["):
                 yield tuple(json.loads(name.removeprefix(f"{kind}:"))), decode(record, form)
 
     def read_one(self, kind: str, form: type[T]) -> T | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from reidstream.arrays import Floats, Mask
 from reidstream.linking.comparison import Comparison, prior_levels
-from reidstream.linking.likeness import NARROWEST, Levels, numbered
+from reidstream.linking.likeness import Levels, numbered, widened
 from reidstream.linking.records import TrackKey, Visit
 
 # What the embedder's calibration is worth against the site's evidence.
@@ -16,6 +16,7 @@ DIFFERENT_PRIOR = 4.0  # people
 SAME_PRIOR = 2.0  # pairs of cameras
 SPREAD_PRIOR = 30.0  # links
 PAIR_PRIOR = 5.0  # links that a pair of cameras needs before its own level outweighs the site's
+LOWER = 0.5
 LOWEST = 0.5  # of the calibrated level; any lower, and wrong links would feed on each other
 MANY = 12  # identities; among fewer, two of them may well be one person
 
@@ -44,9 +45,12 @@ def fit_levels(comparison: Comparison, sample: Sequence[Visit], visits: Mapping[
     for other, (row, source, weight) in enumerate(origins, count):
         cosine = float(points[row] @ points[other] - common[row] - common[other])
         links[tuple(sorted({sample[row].camera, source.camera}))].append((cosine, weight))
-    expected = [level + offset * (1 - level) for level, offset in zip(prior.same, different, strict=True)]
+    # Where the site's metric has narrowed the strangers' cosines, it has lowered one person's too.
+    lowered = min(deviation / prior.different_deviation, 1) ** LOWER
+    expected = [level * lowered + offset * (1 - level) for level, offset in zip(prior.same, different, strict=True)]
     same, by_pair, same_deviation = _fit_same(links, expected, prior.same_deviation)
-    return Levels(same, different, max(same_deviation, NARROWEST), deviation, prior.tail, crowding, by_pair)
+    same_deviation = widened(same_deviation, sum(weight for _, _, weight in origins))
+    return Levels(same, different, same_deviation, deviation, crowding, by_pair)
 
 
 def _strangers(visits: Sequence[Visit], one_camera: Mask) -> Floats:

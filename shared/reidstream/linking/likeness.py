@@ -1,5 +1,6 @@
 """From cosines to odds."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,12 +10,13 @@ from msgspec import Struct
 from reidstream.arrays import Floats, Ints, Mask
 
 CROP_NOISE = 0.25  # the share of one crop's centred vector that averaging over its visit removes
-KNEE0 = 1.0
+DIFFERENT_TAIL = 1.95
 SAME_TAIL = 1.5  # poor views of one person thin out by so many e-folds per deviation
 TEMPER = 1.0
 SPOILT = 0.0
 GROW = 0.5
 NARROWEST = 0.12  # however alike the links so far, the next view of a person may be a poor one
+UNSURE = 0.12
 HIGHEST = 0.92  # no two visits are expected to be more alike
 
 
@@ -25,7 +27,6 @@ class Levels(Struct, frozen=True):
     different: tuple[float, float]
     same_deviation: float
     different_deviation: float
-    tail: float  # as in `Calibration`
     crowding: float | None = None  # of the average visit
     same_by_pair: dict[str, dict[str, float]] = {}  # by both cameras, either way round
 
@@ -43,6 +44,11 @@ def reliability(crops: Floats) -> Floats:
     return crops / (crops * (1 - CROP_NOISE) + CROP_NOISE)
 
 
+def widened(same_deviation: float, links: float) -> float:
+    """Until a site has many links, it is unsure how alike its cameras make one person look."""
+    return math.hypot(max(same_deviation, NARROWEST), UNSURE / math.sqrt(1 + links / 10))
+
+
 def log_odds(cosines: Floats, same: Floats, different: Floats, levels: Levels) -> Floats:
     """Given what each cosine should be for one person, and for two.
 
@@ -54,7 +60,7 @@ def log_odds(cosines: Floats, same: Floats, different: Floats, levels: Levels) -
     deviation = levels.different_deviation * np.minimum(np.maximum(gain, 0.3), 2) ** GROW
     above = np.maximum((cosines - different) / deviation, 0)
     below = np.maximum((different + apart - cosines) / levels.same_deviation, 0)
-    odds: Floats = _tailed(above, KNEE0 * levels.tail) - _tailed(below, SAME_TAIL)
+    odds: Floats = _tailed(above, DIFFERENT_TAIL) - _tailed(below, SAME_TAIL)
     odds = TEMPER * (odds + np.log(deviation / levels.same_deviation))
     return np.logaddexp(odds, np.log(SPOILT)) if SPOILT else odds
 

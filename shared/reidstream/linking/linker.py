@@ -156,7 +156,7 @@ class Linker:
             visit.code = sign_code(self._comparison.points([visit])[0][0])
         if visit.identity is None:
             self._routes.count_visit(visit.camera)
-        self._unlearn(visit)  # a link must not vouch for itself
+        self._unlearn(visit)
         review = Review(visit, time_s, self._known)
         groups = review.regrouping() or ([[visit]] if visit.identity is None else [])
         for member, reason in review.reasons():
@@ -177,6 +177,7 @@ class Linker:
     def _unlearn(self, visit: Visit) -> None:
         self._routes.count(visit.origins, visit.camera, -1)
         self._places.unlearn(visit)
+        visit.origins = ()
 
     def _drop(self, visits: Sequence[Visit]) -> None:
         for visit in visits:

@@ -100,7 +100,7 @@ class Review:
                     + evidence.alongside(previous, row)
                     - evidence.absence(previous)
                 )
-                figures = visit.start_s - source.end_s, chance, looks[row], timing
+                figures = visit.start_s - source.end_s, chance, looks[row] + evidence.posed(previous, row), timing
                 yield visit, Reason(source.camera, *(round(figure, 3) for figure in figures))
 
     def _contestants(self) -> list[int]:

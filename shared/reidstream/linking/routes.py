@@ -22,6 +22,7 @@ _TRANSITS_S = _LINEAR_S * np.sinh(_CENTRES)
 PAIR_PRIOR = 4.0  # departures that a camera needs before its own record outweighs the site's
 SITE_PRIOR = 8.0
 SHARPENING = 6.0  # hand-overs before the narrow kernel outweighs the wide one
+SHARPEST = 0.85
 FLOOR = 0.03
 DECLARED = 4.0  # hand-overs that the user's word is worth
 LONG_S = 300.0
@@ -45,8 +46,8 @@ _MOST_FEEDERS = 8
 _ANY_TIME = _after(np.ones(_BINS))
 # Shares of those who leave a camera, by transit: to any other camera, and back to the same.
 _PRIORS = (
-    0.30 * _bell(2.3, 1.5) + 0.08 * _bell(0.0, 0.8) + 0.04 * _bell(-2.0, 1.5) + 0.05 * _ANY_TIME,
-    0.10 * _after(_bell(0.0, 1.0)) + 0.07 * _after(_bell(3.0, 1.5)) + 0.03 * _ANY_TIME,
+    0.28 * _bell(2.3, 1.5) + 0.16 * _bell(0.0, 0.8) + 0.04 * _bell(-2.0, 1.5) + 0.05 * _ANY_TIME,
+    0.10 * _after(_bell(0.0, 1.0)) + 0.05 * _after(_bell(3.0, 1.5)) + 0.03 * _ANY_TIME,
 )
 _PRIOR_SO_FAR = np.cumsum(_PRIORS[0] + _PRIORS[1]).tolist()
 
@@ -106,26 +107,32 @@ class Routes:
         returned = sum(float(histogram[_bin(LONG_S) :].sum()) for histogram in self._site)
         return max((returned + share * worth) / (self._all_visits + worth), 0.01)
 
-    def rate(self, source: str, target: str, transit_s: float) -> float:
-        """The chance per second that someone who left `source` is next seen so long after, by `target`."""
+    def rate(self, source: str, target: str, transit_s: float, own: Iterable[Origin] = ()) -> float:
+        """The chance per second that someone who left `source` is next seen so long after, by `target`.
+
+        What the arriving visit taught, its `own` origins, is left out: a link must not vouch for itself.
+        """
         place, same = _bin(transit_s), source == target
-        targets = 1 if same else max(len(self._visits) - 1, 1)
+        kernels, targets = _KERNELS[place], 1 if same else max(len(self._visits) - 1, 1)
+        site, narrow, wide, total = float(kernels[1] @ self._site[same]), 0.0, 0.0, 0.0
+        if (counts := self._pairs.get((source, target))) is not None:
+            (narrow, wide), total = (kernels @ counts).tolist(), self._arriving[target][source]
+        for origin in own:
+            if (origin.camera == target) == same:
+                near, far = (kernels[:, _bin(origin.transit_s)] * origin.weight).tolist()
+                site -= far
+                if origin.camera == source:
+                    narrow, wide, total = narrow - near, wide - far, total - origin.weight
         prior = float(_PRIORS[same][place]) / targets
-        site = float(_KERNELS[place, 1] @ self._site[same]) / targets
-        backing = (site + SITE_PRIOR * prior) / (self._all_visits + SITE_PRIOR)
+        backing = (max(site, 0) / targets + SITE_PRIOR * prior) / (self._all_visits + SITE_PRIOR)
         if transit_s < 0:  # cameras that are known to be a walk apart do not also overlap
             doubt = (1 + (self._walks(source, target) + self._walks(target, source)) / PAIR_PRIOR) ** -4
             prior, backing = prior * doubt, backing * doubt
-        found, tried = PAIR_PRIOR * backing, self._visits[source] + PAIR_PRIOR
-        if (counts := self._pairs.get((source, target))) is not None:
-            narrow, wide = (_KERNELS[place] @ counts).tolist()
-            total = self._arriving[target][source]
-            found += wide + (narrow - wide) * 0.85 * total / (total + SHARPENING)
+        sharpness = SHARPEST * total / (total + SHARPENING)
+        found = max(wide + (narrow - wide) * sharpness, 0) + PAIR_PRIOR * backing
+        tried = self._visits[source] + PAIR_PRIOR
         if (source, target) in self._declared:
-            found, tried = (
-                found + DECLARED * self._declared_times[source, target].item(place),
-                tried + DECLARED,
-            )
+            found, tried = found + DECLARED * self._declared_times[source, target].item(place), tried + DECLARED
         share = (1 - FLOOR) * found / tried + FLOOR * prior + 1e-12
         return share / (_STEP * math.hypot(transit_s, _LINEAR_S))
 
