@@ -48,6 +48,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("detectors", nargs="*")
     parser.add_argument("--frames", type=int, default=60, help="for each camera")
+    parser.add_argument("--cameras", nargs="+", default=CAMERAS + EMPTY_CAMERAS)
     parser.add_argument("--second-halves", action="store_true", help="for detectors specialised on the first")
     parser.add_argument("--yolo", type=Path, action="append", default=[], help="an ONNX export to time")
     options = parser.parse_args()
@@ -59,10 +60,8 @@ def main():
 
     if detectors:
         row("AP50", detectors)
-        for camera in CAMERAS + EMPTY_CAMERAS:
+        for camera in options.cameras:
             frames = labelled_frames(options.data, camera, options.frames, options.second_halves / 2)
-            if not frames:
-                continue
             found = {name: detect_all(detectors[name], frames, costs_ms[name]) for name in detectors}
             if camera in EMPTY_CAMERAS:
                 highest = (max(scores.max(initial=0) for _, scores in each) for each in found.values())

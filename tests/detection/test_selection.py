@@ -28,3 +28,11 @@ def test_a_frame_of_any_shape_costs_about_the_same(size):
     height, width, _ = fit_to_budget(np.zeros((*size[::-1], 3), np.uint8), 100_000).shape
     assert height % 32 == width % 32 == 0
     assert 80_000 < height * width < 115_000
+
+
+def test_a_box_that_lies_much_on_a_better_one_may_only_continue_a_track():
+    _, scores = select(
+        np.array([[10, 10, 50, 110], [10, 10, 50, 70]], float), np.array([0.8, 0.7]), (200, 200)
+    )
+    assert scores[0] == pytest.approx(0.8)
+    assert 0.1 < scores[1] < 0.5

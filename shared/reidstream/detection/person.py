@@ -13,7 +13,7 @@ from reidstream.inference.runtime import Network
 
 PIXELS = 96 * 1024
 # The network estimates a box's overlap with a person, which falls short of the chance that it is one.
-ODDS_FACTOR = 1.0
+ODDS_FACTOR = 1.5
 
 
 class PersonDetector:
