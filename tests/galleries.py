@@ -18,14 +18,14 @@ from reidstream.bus.gallery import GalleryWriter
 from reidstream.bus.site import Site
 from reidstream.bus.step import Step
 from reidstream.bus.workers import Worker, is_led
-from reidstream.config import Settings, as_environment
+from reidstream.config import Settings
 from reidstream.linking.records import Reason, Visit
 from reidstream.video.pictures import encode_jpeg
 from reidstream_services.api import service as api
 from reidstream_services.api.address import address_of, listen
 from reidstream_services.linker import service as linker
 from reidstream_services.linker.announcer import Announcer
-from tests.sites import reidstream, wait_for
+from tests.sites import as_environment, reidstream, wait_for
 
 NOON = 1_798_891_200.0
 COLOURS = {

@@ -10,7 +10,7 @@ import time
 from reidstream import Client, Unavailable
 from reidstream.bus.server import Server
 from reidstream.bus.site import Site
-from reidstream.config import Settings, as_environment
+from reidstream.config import PREFIX, Settings
 from reidstream_services.launcher.servers import server_program
 
 REIDSTREAM = [sys.executable, "-m", "reidstream_services"]
@@ -28,6 +28,10 @@ def wait_for(condition, timeout_s=60, what="the condition"):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def as_environment(flags):
+    return {PREFIX + name.upper(): str(value) for name, value in flags.items() if value is not None}
 
 
 def reidstream(*arguments, environment=None, **options):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from reidstream import ReidstreamError
-from reidstream.config import as_environment, load_settings
+from reidstream.config import load_settings
 
 SITE = """
 rate_hz = 4
@@ -90,11 +90,3 @@ def test_secrets_come_from_variables_and_files(load, tmp_path, monkeypatch):
 def test_only_a_decoder_needs_the_cameras_secrets(tmp_path):
     (tmp_path / "site.toml").write_text('site = "mall"\ncameras.a = "rtsp://me:${UNSET}@lobby.example/1"')
     assert load_settings({"config": str(tmp_path / "site.toml")}).site == "mall"
-
-
-def test_flags_reach_a_child_through_its_environment(monkeypatch):
-    flags = {"sources": ["a=b c.mp4", "é\x0c\n.mp4"], "realtime": True, "embedders": 0, "rate_hz": 2.5}
-    expected = load_settings(flags)
-    for name, value in as_environment(flags).items():
-        monkeypatch.setenv(name, value)
-    assert load_settings({}) == expected

@@ -1,6 +1,5 @@
 """A site's settings: flags first, then `REIDSTREAM_*` variables, then one TOML file."""
 
-import json
 import os
 import re
 import tomllib
@@ -96,15 +95,6 @@ def load_settings(flags: Mapping[str, Any], *, with_cameras: bool = False) -> Se
     return settings
 
 
-def as_environment(flags: Mapping[str, Any]) -> dict[str, str]:
-    """The same flags for a child process, where the process list does not show them."""
-    return {
-        PREFIX + name.upper(): json.dumps(value) if isinstance(value, list) else str(value)
-        for name, value in flags.items()
-        if value is not None
-    }
-
-
 def _read(path: str | Path) -> str:
     try:
         return Path(path).read_text("utf-8-sig")
@@ -115,15 +105,14 @@ def _read(path: str | Path) -> str:
 
 
 def _variables(spoken_for: set[str]) -> dict[str, Any]:
-    names = {PREFIX + name.upper(): name for name in Settings.__struct_fields__}
+    names = {PREFIX + name.upper(): name for name in Settings.__struct_fields__ if name != "sources"}
     found: dict[str, Any] = {}
     # Longest first, so that a value given outright wins over its _FILE form.
     for variable in sorted(os.environ.keys() - spoken_for, key=len, reverse=True):
         value, plain = os.environ[variable], variable.removesuffix("_FILE")
         if variable.startswith(PREFIX) and value:
             _refuse_unknown([plain], names, "environment")
-            value = value if plain == variable else _read(value).strip()
-            found[names[plain]] = json.loads(value) if names[plain] == "sources" else value
+            found[names[plain]] = value if plain == variable else _read(value).strip()
     return found
 
 

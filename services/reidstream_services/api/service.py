@@ -20,8 +20,10 @@ INDEX_AFTER_S = 1.0  # the caller who started this process is served first
 log = logging.getLogger(__name__)
 
 
-def serve(settings: Settings, stop: Event, descriptor: int | None = None) -> None:
-    listener = listen(settings) if descriptor is None else socket.socket(fileno=descriptor)
+def serve(settings: Settings, stop: Event, listener: socket.socket | None = None) -> None:
+    if listener is None:
+        listener = listen(settings)
+        log.info("Look: %s", address_of(listener))
     # Connections inherit it. Otherwise each answer's body waits 40 ms for the ACK of its head.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     client = Client.from_settings(settings)
@@ -30,8 +32,6 @@ def serve(settings: Settings, stop: Event, descriptor: int | None = None) -> Non
         app, log_config=None, access_log=False, lifespan="off", ws="none", server_header=False
     )
     server = uvicorn.Server(config)
-    if descriptor is None:
-        log.info("Look: %s", address_of(listener))
     sys.setswitchinterval(0.001)  # a request need not wait long for the thread that builds the index
 
     def prepare_search() -> None:

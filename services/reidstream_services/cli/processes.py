@@ -20,17 +20,12 @@ def decoder(
     stay: Annotated[bool, typer.Option("--stay", help="Stay up when the files have ended.")] = False,
 ) -> None:
     """Read cameras and publish their frames."""
-    from reidstream.config import load_settings
-    from reidstream_services.process import service
-
     numbers = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", share)
     if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
         raise ReidstreamError(f"--share {share} is not K/N with K from 1 to N, such as 2/3.")
-    with service("decoder") as stop:
-        from reidstream_services.decoder.service import serve
-
-        flags["sources"] = sources or None
-        serve(lambda: load_settings(flags, with_cameras=True), stop, (int(numbers[1]), int(numbers[2])), stay)
+    _serve(
+        "decoder", flags | {"sources": sources or None}, share=(int(numbers[1]), int(numbers[2])), stay=stay
+    )
 
 
 @with_flags(*SITE, *MODELS)
@@ -51,14 +46,16 @@ def linker(flags: Flags) -> None:
     _serve("linker", flags)
 
 
-def _serve(role: str, flags: Flags) -> None:
-    from importlib import import_module
-
-    from reidstream.config import load_settings
-    from reidstream_services.process import service
-
-    with service(role) as stop:
-        import_module(f"reidstream_services.{role}.service").serve(load_settings(flags), stop)
+@with_flags(*SITE, *MODELS, "host", "port")
+def api(flags: Flags) -> None:
+    """Serve the web page, the HTTP API and the metrics."""
+    _serve("api", flags)
 
 
-COMMANDS = [decoder, embedder, tracker, linker]
+def _serve(role: str, flags: Flags, **options: object) -> None:
+    from reidstream_services.process import work_as
+
+    work_as(role, flags, **options)
+
+
+COMMANDS = [decoder, embedder, tracker, linker, api]

@@ -43,6 +43,7 @@ class Feed:
         self._name = plan.source.name
         self._lease = worker.site.keys.camera_lease(self._name)
         self._geometry = plan.geometry()
+        self.motion_boxes = True
         self._counts = CameraCounts()
         self._damage: list[str] = []
 
@@ -75,7 +76,8 @@ class Feed:
 
     def _looks(self) -> Iterator[tuple[Picture, Motion]]:
         plan = self._plan
-        test, self._thumbnails_s, self._camera_motion = MotionTest(plan.options.ignore), -math.inf, None
+        test = MotionTest(plan.options.ignore, boxes=self.motion_boxes)
+        self._thumbnails_s, self._camera_motion = -math.inf, None
         if plan.options.moving:
             from reidstream.tracking.camera_motion import CameraMotion
 

@@ -28,8 +28,9 @@ class Running(NamedTuple):
 
 
 class Decoding:
-    def __init__(self, worker: Worker, share: tuple[int, int], stay: bool) -> None:
+    def __init__(self, worker: Worker, share: tuple[int, int], stay: bool, motion_boxes: bool) -> None:
         self._worker, self._site, self._share, self._stay = worker, worker.site, share, stay
+        self._motion_boxes = motion_boxes
         self._running: dict[str, Running] = {}
 
     def apply(self, settings: Settings) -> None:
@@ -80,6 +81,8 @@ class Decoding:
             else FileFeed(settings, self._worker, plan, running.stop, camera)
         )
 
+        feed.motion_boxes = self._motion_boxes
+
         def run() -> None:
             try:
                 feed.run()
@@ -90,7 +93,10 @@ class Decoding:
         Thread(target=run, name=plan.source.name, daemon=True).start()
 
 
-def serve(load: Callable[[], Settings], stop: Event, share: tuple[int, int], stay: bool) -> None:
+def serve(
+    load: Callable[[], Settings], stop: Event, share: tuple[int, int], stay: bool, motion_boxes: bool = True
+) -> None:
+    """Only the detector `motion` needs `motion_boxes`, but a decoder on its own cannot know the pool's."""
     settings = load()
     if not (settings.sources or settings.config):
         raise ReidstreamError("name a source, as in `reidstream decoder lobby=lobby.mp4`, or give --config.")
@@ -98,7 +104,7 @@ def serve(load: Callable[[], Settings], stop: Event, share: tuple[int, int], sta
     site, edited = Site(settings), _last_edit(settings)
     site.check(frames=True)
     with Worker(site, "decoder") as worker:
-        decoding = Decoding(worker, share, stay)
+        decoding = Decoding(worker, share, stay, motion_boxes)
         try:
             decoding.apply(settings)
             while not (stop.wait(0.25) or decoding.is_done()):

@@ -68,7 +68,9 @@ class Embedding:
         except ReidstreamError as error:
             return self._failed(delivery, frame, str(error))
         size = frame.stamp.size
-        found = perceive(self._detector, self._embedder, frame_rgb, size, frame.moving_xyxy, frame.ignored)
+        found = perceive(
+            self._detector, self._embedder, frame_rgb, size, frame.moving_xyxy, frame.ignored, frame.geometry
+        )
         return Result(
             stamp=frame.stamp,
             kind="seen",

@@ -1,13 +1,17 @@
 """Child processes that are started again when they die, and that end when their parent does."""
 
+import gc
+import multiprocessing
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Self
 
@@ -15,22 +19,54 @@ from reidstream.errors import ReidstreamError
 
 # Leads the children's process group. Its input closes when the parent dies, however that happens.
 _JANITOR = "trap '' TERM INT HUP; read _; kill -TERM 0; sleep 1; rm -rf -- \"$0\"; sleep 1; kill -KILL 0"
+# A fork spares each worker half a second of imports, but macOS's libraries do not survive one.
+_PROCESSES = (
+    multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
+)
+_LAST_WORDS = "\0"  # marks the line of a refusal, which the parent raises as its own
 MAX_QUICK_FAILURES = 10
 QUICK_S = 10.0
 GRACE_S = 15.0
 
 
-@dataclass
 class Child:
-    name: str
-    command: Sequence[str]
-    environment: Mapping[str, str] | None = None
-    pass_fds: Sequence[int] = ()
-    process: "subprocess.Popen[bytes] | None" = None
-    started: float = 0.0
-    quick_failures: int = 0
-    unfinished_line: bytes = field(default=b"", repr=False)
-    last_line: str = ""
+    """Calls `job` in a process of its own. A `server` is stopped last, and its chatter is not shown."""
+
+    def __init__(self, name: str, job: Callable[[], object], group: int, *, server: bool) -> None:
+        self.name, self.server, self._job, self._group = name, server, job, group
+        self.quick_failures = 0
+        self.start()
+
+    def start(self) -> None:
+        self._output, theirs = _PROCESSES.Pipe(duplex=False)
+        self.process = _PROCESSES.Process(target=_enter, args=(self._job, self._group, theirs))
+        self.process.start()
+        theirs.close()
+        os.set_blocking(self._output.fileno(), False)
+        self.started, self.last_line, self._unfinished_line = time.monotonic(), "", b""
+
+    def new_lines(self) -> list[str]:
+        with suppress(BlockingIOError):
+            self._unfinished_line += os.read(self._output.fileno(), 2**16)
+        *whole, self._unfinished_line = self._unfinished_line.split(b"\n")
+        lines = [line.decode(errors="replace") for line in whole]
+        self.last_line = lines[-1] if lines else self.last_line
+        return [] if self.server else lines
+
+
+def _enter(job: Callable[[], object], group: int, output: Connection) -> None:
+    gc.freeze()  # what came with the fork stays shared, and none of the parent's files is finalised here
+    os.setpgid(0, group)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+    os.dup2(output.fileno(), 1)
+    os.dup2(output.fileno(), 2)
+    sys.stdout = sys.stderr = open(2, "w", buffering=1, errors="replace", closefd=False)  # noqa: SIM115
+    try:
+        job()
+    except ReidstreamError as error:
+        print(f"{_LAST_WORDS}{error}")
+        sys.exit(error.exit_code)
 
 
 class Children:
@@ -43,82 +79,62 @@ class Children:
     def __enter__(self) -> Self:
         # Not under TMPDIR, which may be too long for the path of a unix socket.
         self.scratch = Path(tempfile.mkdtemp(prefix="reidstream-", dir="/tmp"))
-        janitor = ["sh", "-c", _JANITOR, str(self.scratch)]
         self._janitor = subprocess.Popen(
-            janitor,
+            ["sh", "-c", _JANITOR, str(self.scratch)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             process_group=0,
         )
+        assert self._janitor.stdin
+        os.register_at_fork(after_in_child=self._janitor.stdin.close)
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure:
             self._say = lambda _: None  # the failure's own line is the one to read
-        self.stop(child for child in self._children if "redis" not in child.name)
+        self.stop(child for child in self._children if not child.server)
         self.stop(self._children)
         shutil.rmtree(self.scratch, ignore_errors=True)
         self._janitor.kill()
         self._janitor.communicate()
 
-    def start(self, child: Child) -> Child:
-        if child not in self._children:
-            self._children.append(child)
-        child.started, child.last_line = time.monotonic(), ""
-        child.process = subprocess.Popen(
-            child.command,
-            env=child.environment,
-            pass_fds=child.pass_fds,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            process_group=self._janitor.pid,
-        )
-        assert child.process.stdout
-        os.set_blocking(child.process.stdout.fileno(), False)
-        return child
+    def start(self, name: str, job: Callable[[], object], *, server: bool = False) -> Child:
+        self._children.append(Child(name, job, self._janitor.pid, server=server))
+        return self._children[-1]
 
     def watch(self) -> None:
         """Pass on what the children say, and start the dead again. A refusal by one of them is raised."""
         for child in self._children:
-            assert child.process
-            code = child.process.poll()
+            code = child.process.exitcode
             self._relay(child)
             if code is None:
                 continue
+            last_words = child.last_line.removeprefix(_LAST_WORDS)
             if code == ReidstreamError.exit_code:
-                raise ReidstreamError(child.last_line.removeprefix("reidstream: "))
+                raise ReidstreamError(last_words)
             quick = code > 0 and time.monotonic() - child.started < QUICK_S
             child.quick_failures = child.quick_failures + 1 if quick else 0
             if child.quick_failures >= MAX_QUICK_FAILURES:
-                raise ReidstreamError(f"the {child.name} keeps failing: {child.last_line}")
+                raise ReidstreamError(f"the {child.name} keeps failing: {last_words}")
             self._say(
                 f"The {child.name} ended ({f'signal {-code}' if code < 0 else code}); starting it again."
             )
-            child.process.communicate()
-            self.start(child)
+            child.start()
 
     def stop(self, children: Iterable[Child]) -> None:
-        leaving = [(child, child.process) for child in children if child.process]
-        for _, process in leaving:
-            process.terminate()
-        deadline = time.monotonic() + GRACE_S
-        for child, process in leaving:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(max(0.0, deadline - time.monotonic()))
-            process.kill()
+        leaving, deadline = list(children), time.monotonic() + GRACE_S
+        for child in leaving:
+            child.process.terminate()
+        for child in leaving:
+            while child.process.is_alive() and time.monotonic() < deadline:
+                time.sleep(0.005)
+            child.process.kill()
+            child.process.join()
             self._relay(child)
-            process.communicate()
             self._children.remove(child)
 
     def _relay(self, child: Child) -> None:
-        assert child.process and child.process.stdout
-        *lines, child.unfinished_line = (child.unfinished_line + (child.process.stdout.read() or b"")).split(
-            b"\n"
-        )
-        for line in lines:
-            child.last_line = line.decode(errors="replace")
-            # A child's last words are raised instead, and Redis has much to say about kernel settings.
-            if not child.last_line.startswith("reidstream: ") and "redis" not in child.name:
-                self._say(child.last_line)
+        for line in child.new_lines():
+            if not line.startswith(_LAST_WORDS):
+                self._say(line)

@@ -1,16 +1,18 @@
 """The two private Redis servers of a `run`."""
 
 import fcntl
+import os
 import shutil
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from reidstream.bus.server import Server
 from reidstream.errors import ReidstreamError, Unavailable
-from reidstream_services.launcher.children import Child, Children
+from reidstream_services.launcher.children import Children
 
 
 def server_program() -> str:
@@ -55,7 +57,8 @@ def start_servers(children: Children, state: Path | None) -> dict[str, str]:
     for setting, options in (("redis", logged), ("frames_redis", ["--dir", str(children.scratch)])):
         socket = children.scratch / f"{setting}.sock"
         common = ["--port", "0", "--unixsocket", str(socket), "--unixsocketperm", "700", "--save", ""]
-        children.start(Child(setting, [program, *common, "--loglevel", "warning", *options]))
+        command = [program, *common, "--loglevel", "warning", *options]
+        children.start(setting, partial(os.execv, program, command), server=True)
         urls[setting] = f"unix://{socket}"
     for url in urls.values():
         server = Server(url)

@@ -4,15 +4,16 @@ import math
 import os
 import select
 import shlex
-import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import IO, Any
 
+import cv2
 from msgspec.structs import replace
 
 from reidstream.bus import cameras as registry
@@ -20,7 +21,7 @@ from reidstream.bus.site import Site
 from reidstream.bus.status import read_status
 from reidstream.bus.subscription import Subscription, last_event_id
 from reidstream.client import Client
-from reidstream.config import Settings, as_environment, load_settings
+from reidstream.config import Settings, load_settings
 from reidstream.errors import ReidstreamError, Unavailable
 from reidstream.events import EventId
 from reidstream.results import EVENTS_FILE, final_tracks, read_events, write_camera_files
@@ -29,6 +30,7 @@ from reidstream_services.decoder.plan import already_finished, check_plans, plan
 from reidstream_services.launcher.children import Child, Children
 from reidstream_services.launcher.display import Display, summary
 from reidstream_services.launcher.servers import own_state, server_program, start_servers
+from reidstream_services.process import work_as
 
 CAMERAS_PER_DECODER = 8
 DRAIN_S = 3.0
@@ -48,6 +50,7 @@ class Wishes:
 class Run:
     def __init__(self, flags: Mapping[str, Any], wishes: Wishes, stop: Event) -> None:
         """Refuses whatever can be refused before any process starts."""
+        cv2.setNumThreads(1)  # the workers are forked from this process, which must therefore have one thread
         self._flags, self._wishes, self._stop = dict(flags), wishes, stop
         self._settings = settings = load_settings(flags, with_cameras=True)
         self._plans = plan_cameras(settings)
@@ -131,7 +134,8 @@ class Run:
         for role in ["embedder"] * embedders + ["tracker", "linker"]:
             self._start(role)
         shares = math.ceil(count / CAMERAS_PER_DECODER) or int(bool(settings.config))
-        decoders = [self._start("decoder", "--stay", f"--share={k + 1}/{shares}") for k in range(shares)]
+        options = {"stay": True, "motion_boxes": settings.detector == "motion"}
+        decoders = [self._start("decoder", share=(k + 1, shares), **options) for k in range(shares)]
         self._api: Child | None = None
         self._greet()
         return decoders
@@ -145,18 +149,14 @@ class Run:
         print(f"Subscribe:  reidstream events --follow {where}")
         print(f"Speed up:   reidstream embedder {where}{frames}{models}", flush=True)
 
-    def _start(self, role: str, *arguments: str, pass_fds: tuple[int, ...] = ()) -> Child:
-        flags = self._flags if role == "decoder" else self._flags | {"sources": None}
-        command = [sys.executable, "-P", "-m", "reidstream_services", role, *arguments]
-        return self._children.start(Child(role, command, os.environ | as_environment(flags), pass_fds))
+    def _start(self, role: str, **options: object) -> Child:
+        return self._children.start(role, partial(work_as, role, self._flags, **options))
 
     def _turn(self, *, quietly: bool = False) -> None:
         self._children.watch()
         # The api starts when somebody first calls, which spares most runs its memory and start-up.
         if self._api is None and select.select([self._listener], [], [], 0)[0]:
-            self._api = self._start(
-                "api", f"--fd={self._listener.fileno()}", pass_fds=(self._listener.fileno(),)
-            )
+            self._api = self._start("api", listener=self._listener)
         try:
             self._copy_events(wait=True)
             if self._display.is_due() and not quietly:
