@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from reidstream.arrays import Floats, Pixels
@@ -13,7 +14,13 @@ from reidstream.inference.runtime import Network
 
 PIXELS = 96 * 1024
 # The network estimates a box's overlap with a person, which falls short of the chance that it is one.
-ODDS_FACTOR = 1.5
+ODDS_FACTOR = 1.3
+_LIFTED_SHADOWS = np.round(255 * np.linspace(0, 1, 256) ** 0.7).astype(np.uint8)
+
+
+def prepare(frame_rgb: Pixels) -> Pixels:
+    """The network's input. Lifting the shadows costs 0.1 ms and finds more people in dark corners."""
+    return cv2.LUT(fit_to_budget(frame_rgb, PIXELS), _LIFTED_SHADOWS)
 
 
 class PersonDetector:
@@ -28,7 +35,7 @@ class PersonDetector:
 
     def detect(self, frame_rgb: Pixels, moving_xyxy: Floats) -> tuple[Floats, Floats]:
         height, width = frame_rgb.shape[:2]
-        small_rgb = fit_to_budget(frame_rgb, PIXELS)
+        small_rgb = prepare(frame_rgb)
         rows, columns = small_rgb.shape[:2]
         [[answers]] = self._network(small_rgb[None])
         odds = ODDS_FACTOR * np.exp(answers[4].clip(-20, 20))

@@ -9,8 +9,7 @@ import torch
 from torch import nn
 
 from reidstream.arrays import Pixels
-from reidstream.detection.grid import fit_to_budget
-from reidstream.detection.person import PIXELS
+from reidstream.detection.person import prepare
 from reidstream.evaluation.boxed_pictures import BoxedPicture, read_boxed_pictures
 from reidstream.training.detector.detr import Detr
 from reidstream.training.detector.network import PersonNetwork
@@ -30,7 +29,7 @@ def export_detector(checkpoint: Path, out: Path, data: Sequence[Path], int8: boo
 def export_network(network: PersonNetwork, out: Path, typical: Sequence[BoxedPicture]) -> None:
     """In 8 bits, unless there are no `typical` pictures."""
     chosen = typical[:: len(typical) // RANGE_SAMPLES + 1]
-    samples_rgb = [fit_to_budget(picture.picture_rgb, PIXELS) for picture in chosen]
+    samples_rgb = [prepare(picture.picture_rgb) for picture in chosen]
     _export(network, out, "detector", ["answers"], samples_rgb, ["/answer"])
 
 

@@ -9,8 +9,7 @@ from shutil import copyfile
 import numpy as np
 
 from reidstream.detection import Detector, load_detector
-from reidstream.detection.grid import fit_to_budget
-from reidstream.detection.person import PIXELS
+from reidstream.detection.person import prepare
 from reidstream.errors import ReidstreamError
 from reidstream.evaluation.average_precision import Truth
 from reidstream.evaluation.boxed_pictures import BoxedPicture, score_detector, truth_from_scores
@@ -101,8 +100,8 @@ def sample_frames(source: Source, most: int) -> list[bytes]:
 
 
 def _as_detected(picture: BoxedPicture) -> BoxedPicture:
-    """At the size at which the detector will meet it."""
-    small_rgb = fit_to_budget(picture.picture_rgb, PIXELS)
+    """As the detector will meet it."""
+    small_rgb = prepare(picture.picture_rgb)
     scale = np.tile(np.divide(small_rgb.shape[1::-1], picture.picture_rgb.shape[1::-1]), 2)
     truth = picture.truth
     return BoxedPicture(small_rgb, Truth(truth.boxes_xyxy * scale, truth.ignored_xyxy * scale))
