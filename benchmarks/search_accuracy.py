@@ -5,7 +5,7 @@ python -m benchmarks.search_accuracy MARKET market_attribute.mat [OTHER_SET...] 
 
 import argparse
 from collections import defaultdict
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from reidstream.evaluation.datasets import load_dataset
 from reidstream.evaluation.embedding import embed_pictures
 from reidstream.linking.comparison import Comparison
 from reidstream.linking.linker import Linker
-from reidstream.linking.records import Visit
+from reidstream.linking.records import Origin, Visit
 from reidstream.scope import Scope
 from reidstream.search.description import parse_description
 from reidstream.search.fitting import as_visits, read_attributes
@@ -31,7 +31,7 @@ DESCRIPTIONS = {
     "top and bottom colour": [", ".join(pair) for pair in product(TOPS, BOTTOMS)],
     "top colour": TOPS,
     "bottom colour": BOTTOMS,
-    **{text: [text] for text in ("backpack", "shoulder bag", "handbag", "hat", "long sleeves", "skirt")},
+    **{text: [text] for text in ("backpack", "handbag", "shorts", "long sleeves", "skirt")},
 }
 
 
@@ -59,6 +59,9 @@ def index_of(embedder, people, head=None):
         Visit(camera, row, 60 * row, 60 * row + 5, some, [1.0] * len(some), [np.nan] * len(some), identity=n)
         for row, (n, camera, some) in enumerate(seen)
     ]
+    for before, visit in pairwise(visits):
+        if before.identity == visit.identity:
+            visit.origins = (Origin(before.camera, before.track, 55.0, 1.0),)
     linker = Linker(embedder.calibration, visits=visits)
     linker.forget(len(people) + 1)  # which makes it fit all anew
     learned = {name: record for name, record in linker.take_changes().learned.items() if record}
@@ -81,7 +84,7 @@ def trials(embedder, people, size):
 
 
 def report_pictures(embedder, name, people):
-    for size in (2, 20, len(people) - QUERIES // 4 - 1):
+    for size in (2, 20, 100, len(people) - QUERIES // 4 - 1):
         counts = defaultdict(list)
         for index, comparison, queries in trials(embedder, people, size):
             for identity, crop in queries:

@@ -145,7 +145,7 @@ class Stage:
     def start_api(self, **settings):
         listener = listen(self.settings)
         url = address_of(listener)
-        self._run(api.serve, replace(self.settings, **settings), listener.detach())
+        self._run(api.serve, replace(self.settings, **settings), listener)
         return self._stack.enter_context(
             httpx.Client(base_url=url, timeout=60, trust_env=False, verify=False)
         )

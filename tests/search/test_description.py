@@ -20,7 +20,7 @@ from reidstream.search.description import parse_description
         ("all in black", ["black top", "black bottom"], []),
         ("black and white long-sleeved top", ["long sleeves", "black or white top"], []),
         ("long pink skirt without a bag", ["pink bottom", "long skirt", "skirt", "no bag"], []),
-        ("red top, no backpack or hat", ["red top", "no backpack", "no hat"], []),
+        ("red top, no backpack or purse", ["red top", "no backpack", "no purse"], []),
         ("red top but not black trousers", ["red top", "no black bottom"], []),
         ("red top isn't carrying a backpack", ["red top", "no backpack"], []),
         ("blue striped shirt", ["blue top"], ["striped"]),
@@ -28,7 +28,7 @@ from reidstream.search.description import parse_description
         ("red backpack, white shoes", ["backpack"], ["red", "white", "shoes"]),
         ("white shoes red shirt", ["red top"], ["white", "shoes"]),
         ("black hair blue coat", ["blue top"], ["black", "hair"]),
-        ("orange jacket, red trousers, a cap", ["cap"], ["orange", "red"]),
+        ("orange jacket, red trousers, a cap, bags", ["bag"], ["orange", "red", "cap"]),
         ("green top, chapéu", ["green top"], ["chapéu"]),
     ],
 )

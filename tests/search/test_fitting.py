@@ -18,7 +18,7 @@ def test_a_head_is_fitted_on_the_training_people_and_kept_beside_its_model(tmp_p
         (tmp_path / folder).mkdir()
     for n, outfit in enumerate(people):
         (tmp_path / "bounding_box_train" / f"{n:04}_c1s1.jpg").write_bytes(encode_jpeg(figure(*outfit, n)))
-    table = dict.fromkeys(("up", "down", "clothes", "hat", "backpack", "bag", "handbag"), np.ones(42))
+    table = dict.fromkeys(("up", "down", "clothes", "backpack", "bag", "handbag"), np.ones(42))
     for part, (prefix, group) in enumerate([("up", "top"), ("down", "bottom")]):
         for colour in GROUPS[group]:
             table[prefix + colour.replace("grey", "gray")] = [1 + (one[part] == colour) for one in people]

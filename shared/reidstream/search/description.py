@@ -39,13 +39,10 @@ _GARMENTS: dict[str, tuple[str, dict[str, str]]] = {
     "skirt": ("bottom", {"skirt": "yes"}),
     "dress": ("top", {"skirt": "yes"}),
 }
-_BAGS = ("backpack", "shoulder bag", "handbag")
 _CARRIED = {
     **dict.fromkeys(("backpack", "rucksack"), ("backpack",)),
-    **dict.fromkeys(("shoulderbag", "satchel"), ("shoulder bag",)),
-    **dict.fromkeys(("handbag", "purse"), ("handbag",)),
-    **dict.fromkeys(("hat", "cap"), ("hat",)),
-    "bag": _BAGS,
+    **dict.fromkeys(("shoulderbag", "satchel", "handbag", "purse"), ("side bag",)),
+    "bag": ("backpack", "side bag"),
 }
 _NEGATIONS = ("no", "not", "without")
 _PERSONS = ("person", "people", "someone", "somebody", "anyone")

@@ -22,15 +22,13 @@ FOLDS = 4
 PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3)
 
 _COLOUR_FIELDS = {"top": "up", "bottom": "down"}
-# The field of each two-valued group, and its code for the group's first value.
+# The fields of each two-valued group, and their code for the group's first value.
 _FIELDS = {
-    "sleeves": ("up", 1),
-    "legs": ("down", 1),
-    "skirt": ("clothes", 1),
-    "hat": ("hat", 2),
-    "backpack": ("backpack", 2),
-    "shoulder bag": ("bag", 2),
-    "handbag": ("handbag", 2),
+    "sleeves": (["up"], 1),
+    "legs": (["down"], 1),
+    "skirt": (["clothes"], 1),
+    "backpack": (["backpack"], 2),
+    "side bag": (["bag", "handbag"], 2),
 }
 
 
@@ -43,8 +41,8 @@ def read_attributes(path: Path, part: str) -> dict[str, Floats]:
     columns = []
     for group, values in GROUPS.items():
         if group in _FIELDS:
-            field, first = _FIELDS[group]
-            known = [table[field] == first]
+            fields, first = _FIELDS[group]
+            known = [np.any([table[field] == first for field in fields], axis=0)]
         else:
             known = [table[_COLOUR_FIELDS[group] + name.replace("grey", "gray")] == 2 for name in values[:-1]]
         chosen = np.array([*known, ~np.any(known, axis=0)], np.float32)

@@ -20,10 +20,8 @@ GROUPS = {
     "sleeves": ("long", "short"),
     "legs": ("long", "short"),
     "skirt": ("yes", "no"),
-    "hat": ("yes", "no"),
     "backpack": ("yes", "no"),
-    "shoulder bag": ("yes", "no"),
-    "handbag": ("yes", "no"),
+    "side bag": ("yes", "no"),  # on the shoulder or in the hand, which the vectors do not tell apart
 }
 TRAITS = [(group, value) for group, values in GROUPS.items() for value in values]
 _SIZES = [len(values) for values in GROUPS.values()]

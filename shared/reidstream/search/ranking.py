@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from reidstream.appearance.reranking import rerank as by_neighbours
-from reidstream.arrays import Floats, Ints, Mask, unit_length
+from reidstream.arrays import Floats, Ints, Mask
 from reidstream.linking.comparison import Comparison
 from reidstream.linking.records import TrackKey, Visit
 from reidstream.linking.views import summary
@@ -15,12 +15,15 @@ from reidstream.search.index import Index
 
 SHORTLIST = 400  # visits
 RERANKED = 120  # visits
+# A person has few visits, so circles are small; by themselves they rank worse than likeness does.
+NEIGHBOURS, NEIGHBOURS_SHARE = (8, 2), 0.05
 # "Somebody else" weighs as much as the whole gallery and this many more, or a small one would match anybody.
 UNLISTED = 30
+# Look-alikes come in clusters, so the closest stranger is closer than the odds of one pair suggest.
+CAUTION = 2.0
 # The odds against a person being stored under one identity more.
 AGAINST_ANOTHER_PIECE = 5.0
 LIKELY = 0.5
-LIKELY_PART = 0.45  # of a description
 
 
 class Query(NamedTuple):
@@ -60,8 +63,8 @@ class Shortlist:
         means: Floats = np.add.reduceat(column[self.rows], self.starts) / self._counts[:, None]
         return means
 
-    def ranked(self, order: Ints, probabilities: Floats, matches: Mask, limit: int) -> list[Ranked]:
-        """Matches first, and otherwise in that order."""
+    def ranked(self, scores: Floats, probabilities: Floats, matches: Mask, limit: int) -> list[Ranked]:
+        """Matches first, and otherwise by score."""
         return [
             Ranked(
                 int(self.identities[at]),
@@ -69,7 +72,7 @@ class Shortlist:
                 float(probabilities[at]),
                 bool(matches[at]),
             )
-            for at in order[np.argsort(~matches[order], kind="stable")][:limit]
+            for at in np.lexsort((-scores, ~matches))[:limit]
         ]
 
 
@@ -86,18 +89,18 @@ def rank_by_likeness(
     similarities = index.points @ point
     people = Shortlist(index, similarities, allowed)
     # The best visit finds a person in a wrongly merged identity; the mean of all is the steadier.
-    likeness = (similarities[people.best_rows] + unit_length(people.means(index.points)) @ point) / 2
+    likeness = (similarities[people.best_rows] + people.means(similarities[:, None])[:, 0]) / 2
     log_odds = comparison.log_odds(likeness)
     if visit:
-        log_odds[people.identities == visit.identity] = 100
+        own = people.identities == visit.identity
+        likeness[own], log_odds[own] = 2, 100
     probabilities = _probabilities(log_odds, people.population)
-    order = np.argsort(-log_odds, kind="stable")
     if rerank:
         nearest = np.argsort(-similarities[people.rows], kind="stable")[:RERANKED]
         scores = np.zeros(len(people.rows))
-        scores[nearest] = by_neighbours(point[None], index.points[people.rows[nearest]])[0]
-        order = order[np.argsort(-np.maximum.reduceat(scores, people.starts)[order], kind="stable")]
-    return people.ranked(order, probabilities, probabilities >= LIKELY, limit)
+        scores[nearest] = by_neighbours(point[None], index.points[people.rows[nearest]], *NEIGHBOURS, 0)[0]
+        likeness += NEIGHBOURS_SHARE * np.maximum.reduceat(scores, people.starts)
+    return people.ranked(likeness, probabilities, probabilities >= LIKELY, limit)
 
 
 def rank_by_description(index: Index, description: Description, scope: Scope, limit: int) -> list[Ranked]:
@@ -107,7 +110,7 @@ def rank_by_description(index: Index, description: Description, scope: Scope, li
     people = Shortlist(index, description.chances(index.traits).prod(axis=0), allowed)
     chances = description.chances((index.traits[people.best_rows] + people.means(index.traits)) / 2)
     whole = chances.prod(axis=0)
-    return people.ranked(np.argsort(-whole, kind="stable"), whole, chances.min(axis=0) >= LIKELY_PART, limit)
+    return people.ranked(whole, whole, chances.min(axis=0) >= LIKELY, limit)
 
 
 def _probabilities(log_odds: Floats, population: int) -> Floats:
@@ -117,7 +120,7 @@ def _probabilities(log_odds: Floats, population: int) -> Floats:
     """
     order = np.argsort(-log_odds, kind="stable")
     odds = np.exp(log_odds[order].astype(np.float64).clip(-100, 100))
-    rivals = np.append(odds[:0:-1].cumsum()[::-1], 0) + population + UNLISTED
+    rivals = CAUTION * (np.append(odds[:0:-1].cumsum()[::-1], 0) + population) + UNLISTED
     down_to_here = odds / (odds + rivals * AGAINST_ANOTHER_PIECE ** np.arange(len(odds)).clip(max=30))
     probabilities = np.empty(len(odds))
     probabilities[order] = np.maximum.accumulate(down_to_here[::-1])[::-1]

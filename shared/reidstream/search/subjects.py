@@ -24,7 +24,7 @@ from reidstream.video.picture import fit
 from reidstream.video.pictures import decode_picture, encode_jpeg
 
 MOST_SUBJECTS = 24
-LIKELY_SCORE = 0.5
+LIKELY_SCORE = 0.4  # lenient, as the user chooses
 FRAME_SIDE = 960
 
 _NO_BOXES = np.zeros((0, 4), np.float32)
