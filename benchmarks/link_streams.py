@@ -1,6 +1,6 @@
 """The linker on timed streams of crops, beside the fixed threshold that other systems use.
 
-python -m benchmarks.link_streams STREAM_DIR... [--embedder E] [--uncalibrated] [--ideas] [--reliability]
+python -m benchmarks.link_streams STREAM_DIR... [--embedder E] [--ideas] [--reliability] [--first N]
 
 A stream is a folder with sightings.csv and truth.csv (camera,track,identity). Vectors are kept beside them.
 """
@@ -30,13 +30,15 @@ class Stream(NamedTuple):
     truth: dict[Key, str]
 
 
-def load_stream(folder: Path, embedder: Embedder) -> Stream:
+def load_stream(folder: Path, embedder: Embedder, first: int | None = None) -> Stream:
     sightings, kept = read_sightings(folder / "sightings.csv"), folder / f"{embedder.fingerprint}.npy"
     if not kept.exists():
         np.save(kept, np.array(list(embed_sightings(sightings, embedder))))
     columns = ("camera", "track", "identity")
     rows = zip(*map(read_table(folder / "truth.csv", columns).texts, columns), strict=True)
-    return Stream(sightings, np.load(kept), {(camera, track): person for camera, track, person in rows})
+    seen = {(sighting.camera, sighting.track) for sighting in sightings[:first]}
+    truth = {(camera, track): person for camera, track, person in rows if (camera, track) in seen}
+    return Stream(sightings[:first], np.load(kept)[:first], truth)
 
 
 def pair_scores(truth: Mapping[Key, str], found: Mapping[Key, int]) -> tuple[float, float, float]:
@@ -84,11 +86,12 @@ def main() -> None:
     parser.add_argument("--uncalibrated", action="store_true", help="withhold the embedder's calibration")
     parser.add_argument("--ideas", action="store_true", help="also without each idea in turn")
     parser.add_argument("--reliability", action="store_true", help="how often stated probabilities come true")
+    parser.add_argument("--first", type=int, metavar="N", help="only the first N sightings")
     options = parser.parse_args()
     embedder = load_embedder(options.embedder)
     calibration = None if options.uncalibrated else embedder.calibration
     for folder in options.streams:
-        sightings, vectors, truth = load_stream(folder, embedder)
+        sightings, vectors, truth = load_stream(folder, embedder, options.first)
         linker = Witness(calibration)
         linker.claims = []
         found = link_sightings(sightings, vectors, linker)

@@ -20,6 +20,7 @@ SITE_SAMPLE = 400
 # People whom the prior is worth. With two people, an unshrunk mean would be those two.
 SITE_PRIOR = 6.0
 CAMERA_PRIOR = 6.0
+NO_PRIOR = 0.3  # without a calibration the prior is zero, which may be far from everybody
 FEWEST_FOR_A_METRIC = 4
 
 
@@ -59,10 +60,7 @@ class Adaptation:
             -SITE_SAMPLE:
         ]
         comparison = self._comparison
-        if comparison.calibration:
-            self._fit_mean((), sample, comparison.prior_mean, SITE_PRIOR)
-        else:
-            self._fit_mean((), sample, comparison.prior_mean, 0.3)
+        self._fit_mean((), sample, comparison.prior_mean, SITE_PRIOR if comparison.calibration else NO_PRIOR)
         self._fit_damping(sample)
         if len(sample) > 1:
             self.gather_crowd()
@@ -74,7 +72,9 @@ class Adaptation:
         if people >= FEWEST_FOR_A_METRIC:
             views = [self._comparison.offsets(visit.vectors, visit.camera) for visit in sample]
             means = np.array([each.mean(0) for each in views])
-            residuals = np.vstack([each - mean for each, mean in zip(views, means, strict=True) if len(each) > 1] or [means[:0]])
+            residuals = np.vstack(
+                [each - mean for each, mean in zip(views, means, strict=True) if len(each) > 1] or [means[:0]]
+            )
             damping = fit_damping(residuals, unit_length(means), people)
         self._comparison.set_damping(damping)
         self._learned.write(damping, DAMPING)

@@ -9,9 +9,9 @@ from reidstream.arrays import Floats, unit_length
 from reidstream.linking import crowd
 from reidstream.linking.calibration import Calibration
 from reidstream.linking.learned import APPEARANCE, DAMPING, Learned
-from reidstream.linking.likeness import DIFFERENT_TAIL, Levels, Likeness, Looks, log_odds, reliability, widened
+from reidstream.linking.likeness import Levels, Likeness, Looks, log_odds, reliability, widened
 from reidstream.linking.records import TrackKey, Visit
-from reidstream.linking.views import summary
+from reidstream.linking.views import facing, summary
 from reidstream.linking.whitening import damp
 
 # Where the site starts from when the embedder comes without a calibration.
@@ -24,11 +24,7 @@ def prior_levels(calibration: Calibration | None) -> Levels:
         return UNCALIBRATED
     across = calibration.same_mean
     same = across, calibration.same_camera_mean or across + 0.3 * (1 - across)
-    return Levels(
-        same,
-        (0, 0),
-        calibration.same_deviation,
-        calibration.different_deviation)
+    return Levels(same, (0, 0), calibration.same_deviation, calibration.different_deviation)
 
 
 class Comparison:
@@ -36,7 +32,9 @@ class Comparison:
         saved = Learned(learned)
         self.calibration = calibration
         prior = prior_levels(calibration)
-        self.levels = saved.read_one("levels", Levels) or replace(prior, same_deviation=widened(prior.same_deviation, 0))
+        self.levels = saved.read_one("levels", Levels) or replace(
+            prior, same_deviation=widened(prior.same_deviation, 0)
+        )
         # By camera; the whole site's is under no name.
         self.means: dict[tuple[str, ...], Floats] = dict(saved.read(APPEARANCE, np.ndarray))
         self.prior_mean = np.array(calibration.mean if calibration else 0, np.float32)
@@ -61,7 +59,7 @@ class Comparison:
     @property
     def slope(self) -> float:
         """Roughly, log odds per unit of cosine."""
-        return DIFFERENT_TAIL / self.levels.different_deviation
+        return 2 / self.levels.different_deviation
 
     def set_damping(self, damping: Floats | None) -> None:
         self._damping = None if damping is None else damping.astype(np.float32)
@@ -86,11 +84,14 @@ class Comparison:
     def looks(self, visits: Sequence[Visit], usual_crowding: float | None) -> tuple[Looks, float | None]:
         """Also returns the usual crowding: these visits' own, if none is given."""
         points, reliabilities = self.points(visits)
+        facings = np.array([facing(visit) for visit in visits])
         if (crowding := crowd.crowding(points, self._crowd)) is None:
-            return Looks(points, reliabilities, np.zeros(len(visits), np.float32)), None
+            return Looks(points, reliabilities, np.zeros(len(visits), np.float32), facings), None
         crowding /= np.sqrt(np.maximum(reliabilities, 0.01))
         usual = float(crowding.mean()) if usual_crowding is None else usual_crowding
-        return Looks(points, reliabilities, crowd.commonness(crowding - usual, len(self._crowd))), usual
+        return Looks(
+            points, reliabilities, crowd.commonness(crowding - usual, len(self._crowd)), facings
+        ), usual
 
     def likeness(self, visits: Sequence[Visit]) -> Likeness:
         looks, _ = self.looks(visits, self.levels.crowding)

@@ -21,7 +21,8 @@ Rows: TypeAlias = tuple[int, ...]  # places in `Evidence.visits`, ascending
 
 CLASH = -1000.0
 IMPOSSIBLE = -100.0
-CAUTION = 0.0
+# A wrong link is worse than a missed one, and a crowd holds more lookalikes than any bell allows for.
+CAUTION, CAUTION_FROM = 0.7, 40  # log odds, and the people at which half of them apply
 PLACES_FROM = -4.0  # below these odds a hand-over is no usual one, and its places say little
 
 
@@ -37,7 +38,9 @@ class Evidence:
         self.likeness = comparison.likeness(visits)
         self._steps: dict[tuple[int, int], float] = {}
         self._newcomers: dict[int, tuple[float, float]] = {}
-        self._returning = self._routes.returning_share() / max(len(self._gallery.members), 1)
+        people = max(len(self._gallery.members), 1)
+        self._caution = CAUTION * people / (people + CAUTION_FROM)
+        self._returning = self._routes.returning_share() / people
         self._absences: dict[int, float] = {}
         self.scores: dict[Rows, float] = {}
 
@@ -75,7 +78,7 @@ class Evidence:
         chance = self._routes.rate(source.camera, target.camera, transit_s, target.origins) / arrivals
         # After a long absence the time says nothing: whoever arrives may be any of the people known.
         chance += self._returning * (transit_s / (transit_s + LONG_S / 3)) ** 2 if transit_s > 0 else 0
-        odds = math.log(chance / new) - CAUTION
+        odds = math.log(chance / new) - self._caution
         if odds > PLACES_FROM:
             odds += self._places.log_odds(source, target)
         self._steps[previous, row] = odds

@@ -9,7 +9,7 @@ from reidstream.linking.index import Index
 from reidstream.linking.learned import Learned
 from reidstream.linking.records import TrackKey, Visit, in_time
 
-ARRIVALS = 10
+ARRIVALS = 10  # on each side of a visit, to measure its camera's pace
 
 
 def clash(first: Visit, second: Visit) -> bool:
@@ -100,6 +100,7 @@ class Gallery:
         before_s = visit.start_s - min(each[0].start_s for each in watched if each)
         after_s = (visits[place + after].start_s if after == ARRIVALS else time_s) - visit.start_s
         both = (before + after + 1) / (before_s + max(after_s, 0) + 10)
+        # At the start of a rush, the quiet night before says little.
         return max(both, 0.5 * (after + 1) / (max(after_s, 0) + 60), 1e-3)
 
     def _leave(self, visit: Visit) -> None:

@@ -16,7 +16,6 @@ DIFFERENT_PRIOR = 4.0  # people
 SAME_PRIOR = 2.0  # pairs of cameras
 SPREAD_PRIOR = 30.0  # links
 PAIR_PRIOR = 5.0  # links that a pair of cameras needs before its own level outweighs the site's
-LOWER = 0.5
 LOWEST = 0.5  # of the calibrated level; any lower, and wrong links would feed on each other
 MANY = 12  # identities; among fewer, two of them may well be one person
 
@@ -46,8 +45,10 @@ def fit_levels(comparison: Comparison, sample: Sequence[Visit], visits: Mapping[
         cosine = float(points[row] @ points[other] - common[row] - common[other])
         links[tuple(sorted({sample[row].camera, source.camera}))].append((cosine, weight))
     # Where the site's metric has narrowed the strangers' cosines, it has lowered one person's too.
-    lowered = min(deviation / prior.different_deviation, 1) ** LOWER
-    expected = [level * lowered + offset * (1 - level) for level, offset in zip(prior.same, different, strict=True)]
+    lowered = min(deviation / prior.different_deviation, 1) ** 0.5
+    expected = [
+        level * lowered + offset * (1 - level) for level, offset in zip(prior.same, different, strict=True)
+    ]
     same, by_pair, same_deviation = _fit_same(links, expected, prior.same_deviation)
     same_deviation = widened(same_deviation, sum(weight for _, _, weight in origins))
     return Levels(same, different, same_deviation, deviation, crowding, by_pair)

@@ -10,14 +10,14 @@ from msgspec import Struct
 from reidstream.arrays import Floats, Ints, Mask
 
 CROP_NOISE = 0.25  # the share of one crop's centred vector that averaging over its visit removes
-DIFFERENT_TAIL = 1.95
-SAME_TAIL = 1.5  # poor views of one person thin out by so many e-folds per deviation
-TEMPER = 1.0
-SPOILT = 0.0
-GROW = 0.5
-NARROWEST = 0.12  # however alike the links so far, the next view of a person may be a poor one
-UNSURE = 0.12
+FACING = 0.08  # one person is so much more alike from the same side, and less from the opposite
 HIGHEST = 0.92  # no two visits are expected to be more alike
+NARROWEST = 0.12  # however alike the links so far, the next view of a person may be a poor one
+UNSURE = 0.12  # how far a new site's cosine for one person may be from the calibration's
+# The shapes of the two cases, in the site's own deviations. Fitted by log loss on eight streams and sites.
+CORE = 0.78  # the width of the strangers' bell
+DIFFERENT_TAIL = 1.3  # where it turns into the exponential tail of lookalikes
+SAME_TAIL = 1.15  # and one person's into that of poor views
 
 
 class Levels(Struct, frozen=True):
@@ -37,6 +37,7 @@ class Looks(NamedTuple):
     points: Floats  # (N, E) centred, of unit length
     reliabilities: Floats  # (N,)
     commonness: Floats  # (N,)
+    facings: Floats  # (N, 2) the mean direction of the poses; zero if unknown
 
 
 def reliability(crops: Floats) -> Floats:
@@ -57,12 +58,13 @@ def log_odds(cosines: Floats, same: Floats, different: Floats, levels: Levels) -
     apart = np.maximum(same - different, 0.05)
     # Averaging leaves fewer directions in which strangers differ, so their cosines spread wider.
     gain = apart / max(levels.same[0] - levels.different[0], 0.05)
-    deviation = levels.different_deviation * np.minimum(np.maximum(gain, 0.3), 2) ** GROW
+    deviation = CORE * levels.different_deviation * np.sqrt(np.minimum(np.maximum(gain, 0.3), 2))
+    # One person's cosines bunch up as they near one.
+    spread = levels.same_deviation * ((1 - np.minimum(same * same, HIGHEST**2)) / 0.6) ** 0.65
     above = np.maximum((cosines - different) / deviation, 0)
-    below = np.maximum((different + apart - cosines) / levels.same_deviation, 0)
-    odds: Floats = _tailed(above, DIFFERENT_TAIL) - _tailed(below, SAME_TAIL)
-    odds = TEMPER * (odds + np.log(deviation / levels.same_deviation))
-    return np.logaddexp(odds, np.log(SPOILT)) if SPOILT else odds
+    below = np.maximum((different + apart - cosines) / spread, 0)
+    odds: Floats = _tailed(above, DIFFERENT_TAIL) - _tailed(below, SAME_TAIL) + np.log(deviation / spread)
+    return odds
 
 
 def _tailed(deviations: Floats, knee: float) -> Floats:
@@ -91,6 +93,7 @@ class Likeness:
                     usual[0, number, numbers[other]] = level
         roots, places = np.sqrt(looks.reliabilities), np.arange(len(rows))
         expected = usual[:, rows[:, None], rows] + (looks.commonness[:, None] + looks.commonness)
+        expected[0] += FACING * (looks.facings @ looks.facings.T)
         # The cosine of each two visits, then what it should be for one person and for two.
         self._cosines = np.empty((3, len(rows), len(rows)), np.float32)
         self._cosines[0] = looks.points @ looks.points.T

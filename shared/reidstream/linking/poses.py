@@ -8,7 +8,7 @@ from reidstream.appearance.metric import shipped_pool
 from reidstream.appearance.pose import pose_bins, pose_weights
 from reidstream.linking.records import Visit
 
-TRUST = 0.5  # the pool's Gaussians overstate their odds
+TRUST = 0.25  # the pool's Gaussians overstate their odds
 MOST = 2.0
 
 

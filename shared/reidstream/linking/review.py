@@ -39,6 +39,7 @@ class Review:
         self._row = self._rows[id(visit)]
         self._evidence = Evidence(visits, time_s, known)
         self._standing = [self._as_rows(group) for group in (self._own_near, *self._near)]
+        self._chosen: _Option
         self._options: dict[frozenset[Rows], _Option] = {}
 
         everyone = range(len(self._others))
@@ -100,7 +101,12 @@ class Review:
                     + evidence.alongside(previous, row)
                     - evidence.absence(previous)
                 )
-                figures = visit.start_s - source.end_s, chance, looks[row] + evidence.posed(previous, row), timing
+                figures = (
+                    visit.start_s - source.end_s,
+                    chance,
+                    looks[row] + evidence.posed(previous, row),
+                    timing,
+                )
                 yield visit, Reason(source.camera, *(round(figure, 3) for figure in figures))
 
     def _contestants(self) -> list[int]:

@@ -20,10 +20,10 @@ _CENTRES = (np.arange(_BINS) - _ZERO) * _STEP
 _TRANSITS_S = _LINEAR_S * np.sinh(_CENTRES)
 
 PAIR_PRIOR = 4.0  # departures that a camera needs before its own record outweighs the site's
-SITE_PRIOR = 8.0
+SITE_PRIOR = 8.0  # and the site, before its record outweighs the broad prior
 SHARPENING = 6.0  # hand-overs before the narrow kernel outweighs the wide one
-SHARPEST = 0.85
-FLOOR = 0.03
+SHARPEST = 0.85  # the narrow kernel's greatest share
+FLOOR = 0.03  # the share that keeps to the broad prior for ever
 DECLARED = 4.0  # hand-overs that the user's word is worth
 LONG_S = 300.0
 RETURNING_PRIOR = 0.2, 15.0  # the share of arrivals who are back after long, and the visits that it is worth
@@ -132,7 +132,10 @@ class Routes:
         found = max(wide + (narrow - wide) * sharpness, 0) + PAIR_PRIOR * backing
         tried = self._visits[source] + PAIR_PRIOR
         if (source, target) in self._declared:
-            found, tried = found + DECLARED * self._declared_times[source, target].item(place), tried + DECLARED
+            found, tried = (
+                found + DECLARED * self._declared_times[source, target].item(place),
+                tried + DECLARED,
+            )
         share = (1 - FLOOR) * found / tried + FLOOR * prior + 1e-12
         return share / (_STEP * math.hypot(transit_s, _LINEAR_S))
 

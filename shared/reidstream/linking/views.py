@@ -1,5 +1,6 @@
 """A visit's appearance: a few diverse vectors, each the mean of similar crops in a similar pose."""
 
+import cmath
 import math
 
 import numpy as np
@@ -57,3 +58,9 @@ def summary(visit: Visit) -> tuple[Floats, float]:
     worth = np.array([math.sqrt(min(weight, ENOUGH)) for weight in visit.weights], np.float32)
     total = float(worth.sum())
     return worth @ visit.vectors.astype(np.float32) / total, total
+
+
+def facing(visit: Visit) -> tuple[float, float]:
+    total = sum(cmath.rect(1, math.radians(pose)) for pose in visit.poses_deg if not math.isnan(pose))
+    mean = total / max(len(visit.poses_deg), 1)
+    return mean.real, mean.imag

@@ -7,8 +7,8 @@ from reidstream.arrays import Floats
 RANK = 64
 RIDGE = 0.3  # of the average variance
 VIEWS_PRIOR = 100.0
-PEOPLE_SHARE = 0.3  # the few directions in which most people differ are damped too, so the others get a say
-PEOPLE_PRIOR = 20.0
+PEOPLE_SHARE = 0.4  # the few directions in which most people differ are damped too, so the others get a say
+PEOPLE_PRIOR = 80.0
 
 
 def fit_damping(residuals: Floats, points: Floats, people: int) -> Floats:
