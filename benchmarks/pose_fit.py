@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import json
-from msgspec.structs import replace
 
 from reidstream import codec
 from reidstream.appearance import Embedder
@@ -54,7 +53,6 @@ def main() -> None:
         calibration = fit_calibration(*train[:3])
         if embedder.dimension == 256:
             (FITTED / f"{embedder.name}.pool.msgpack").write_bytes(codec.encode(fit_pool(*train)))
-            calibration = replace(calibration, metric_pool=embedder.name)
         (FITTED / f"{embedder.name}.calibration.json.z").write_bytes(
             zlib.compress(json.encode(calibration), 9)
         )

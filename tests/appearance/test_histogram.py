@@ -63,3 +63,9 @@ def test_another_size_is_refused():
 @each_size
 def test_a_calibration_ships_with_it(size):
     assert len(HistogramEmbedder(size).calibration.mean) == size
+
+
+def test_the_pool_of_pose_metrics_is_used_only_when_asked_for():
+    plain, posed = load_embedder("histogram"), load_embedder("histogram-pose")
+    assert (plain.calibration.metric_pool, posed.calibration.metric_pool) == (None, "histogram-256")
+    assert plain.fingerprint == posed.fingerprint

@@ -88,17 +88,20 @@ class HistogramEmbedder:
     """128 values: three strips with HSV and edges. 256 adds their narrower core, with Lab.
     512: two by three regions with all of these, and coarse edges too."""
 
-    def __init__(self, size: int = 256) -> None:
+    def __init__(self, size: int = 256, *, by_pose: bool = False) -> None:
+        """With `by_pose`, the linker also consults the pool of pose metrics, which ships for 256 only."""
         if size not in _LAYOUTS:
             raise ReidstreamError(f"there is no histogram embedder of size {size}. Choose 128, 256 or 512.")
         self.name = f"histogram-{size}"
         self.fingerprint = f"{self.name}-v1"
         self.dimension = size
+        self._pool = self.name if by_pose else None
 
     @cached_property
     def calibration(self) -> Calibration:
         packed = (FITTED / f"{self.name}.calibration.json.z").read_bytes()
-        return msgspec.json.decode(zlib.decompress(packed), type=Calibration)
+        calibration = msgspec.json.decode(zlib.decompress(packed), type=Calibration)
+        return msgspec.structs.replace(calibration, metric_pool=self._pool)
 
     def embed(self, crops_rgb: Sequence[Pixels]) -> Floats:
         """(N, D) rows of unit length; zero for a crop with a side under 2 px or with nothing in it."""

@@ -33,9 +33,9 @@ _DOUBLE_IOU = 0.6
 
 _EXPOSED_S = 1.5  # for this long after it was obscured, a track may have passed to somebody else
 _LOWEST_LOOKS_IN_THE_OPEN = -2.0  # there, a change of looks is a change of light
-_DOUBTS_TO_PART = 2.5
+_DOUBTS_TO_PART = 4.0
 
-_START_SCORE = 0.5
+_START_SCORE = 0.3
 _EVIDENCE_TO_CONFIRM = 9.0
 _SCORE_IF_MOVED, _SCORE_IF_STILL = 0.45, 0.6
 _MOVED_HEIGHTS = 0.2
