@@ -1,8 +1,8 @@
 """An embedder's accuracy, on clean and on spoilt crops, and its time beside OSNet x0.25's.
 
-python -m benchmarks.embedder DATASETS [EMBEDDER]
+python -m benchmarks.embedder [DATASETS [EMBEDDER]]
 
-DATASETS holds market/, viper/ and cuhk01/.
+DATASETS holds market/, viper/ and cuhk01/. Without it, only the time is measured.
 """
 
 import sys
@@ -73,4 +73,5 @@ def cpu_seconds(job: Callable[[], object]) -> float:
 if __name__ == "__main__":
     chosen = sys.argv[2] if len(sys.argv) > 2 else "default"
     speed(chosen)
-    accuracy(Path(sys.argv[1]), chosen)
+    if len(sys.argv) > 1:
+        accuracy(Path(sys.argv[1]), chosen)

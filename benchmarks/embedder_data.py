@@ -1,6 +1,12 @@
 """Lay out the shipped embedder's data as `train/` folders of 128×64 crops. See docs/embedder.md.
 
 python -m benchmarks.embedder_data SOURCES OUT
+
+cuhk03/{train,val}/PERSON_SHOT.jpg     detected boxes of the first camera pair
+sysu/camN/PERSON/*.jpg                 as published
+regdb/PERSON/*.bmp                     the published Visible folder
+pku/{train,val/all_imgs}/PERSON/CAMERA_VIEW.png
+photographs/SET/                       pictures with YOLO boxes
 """
 
 import sys
@@ -62,8 +68,6 @@ def photographs(folder: Path) -> Crops:
 def main(sources: Path, out: Path) -> None:
     for read in (cuhk03, sysu, regdb, pku, photographs):
         folder = out / read.__name__ / "train"
-        if folder.exists():
-            continue
         folder.mkdir(parents=True, exist_ok=True)
         for number, (crop_rgb, person, camera) in enumerate(read(sources / read.__name__)):
             jpeg = encode_jpeg(resize_crop(crop_rgb, (128, 64)), 88)

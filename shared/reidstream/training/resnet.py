@@ -1,11 +1,8 @@
 """ResNets (He et al. 2016) whose parameters are named as timm's, so that its weights load."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from torch import Tensor, nn
-
-from reidstream.training.weights import read_weights
 
 STAGE_WIDTHS = (64, 128, 256, 512)
 USUAL_KERNEL_SIZE = 0.04
@@ -90,16 +87,6 @@ class ResNet(nn.Module):
         for stage in self.stages():
             maps.append(stage(maps[-1]))
         return maps[1:]
-
-    def load_pretrained(self, source: str | Path) -> None:
-        """Take what fits from a timm ResNet: a file, or a hub name such as `timm/resnet18.a1_in1k`."""
-        weights = read_weights(source)
-        fitting = {
-            name: weights[name]
-            for name, own in self.state_dict().items()
-            if name in weights and weights[name].shape == own.shape
-        }
-        self.load_state_dict(fitting, strict=False)
 
 
 def with_small_kernels(weights: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -5,6 +5,7 @@ from benchmarks.embedder_torchreid import numbers_for, probe
 from reidstream.errors import ReidstreamError
 from reidstream.training.embedder.layers import InstanceNorm
 from reidstream.training.embedder.networks import build_network
+from reidstream.training.resnet import ResNet, with_small_kernels
 
 
 # The digests are of Torchreid's own outputs, as benchmarks/embedder_torchreid.py prints them.
@@ -54,3 +55,13 @@ def test_checkpoint_that_holds_more_than_weights_is_refused(tmp_path):
     torch.save(torch.nn.Linear(1, 1), tmp_path / "pickled.pth")
     with pytest.raises(ReidstreamError, match="not a file of plain weights"):
         build_network("osnet-x0.25").load_pretrained(tmp_path / "pickled.pth")
+
+
+def test_shrinking_large_kernels_keeps_what_the_network_computes():
+    network, images = ResNet((1, 1)).eval(), torch.randn(1, 3, 32, 32)
+    for kernel in (value for value in network.parameters() if value.ndim == 4):
+        torch.nn.init.normal_(kernel, std=0.2)
+    before = network(images)[-1]
+    network.load_state_dict(with_small_kernels(network.state_dict()))
+    assert network.layer2[0].downsample[0].weight.std() < 0.05
+    assert (network(images)[-1] - before).norm() < 0.01 * before.norm()

@@ -20,7 +20,7 @@ class SoftmaxLoss(nn.Module):
 
 
 class NeighbourLoss(nn.Module):
-    """Pick each crop's matches out of the whole batch (Khosla et al. 2020). It teaches from the first step."""
+    """Pick each crop's matches out of the whole batch (Khosla et al. 2020). It teaches at once."""
 
     def forward(self, vectors: Tensor, persons: Tensor) -> Tensor:
         units, itself = functional.normalize(vectors), torch.eye(len(vectors), device=vectors.device)
