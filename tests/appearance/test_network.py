@@ -60,6 +60,11 @@ def test_unknown_embedder_is_refused(name):
         load_embedder(name)
 
 
+def test_only_the_pose_histogram_names_a_pool_of_metrics():
+    assert load_embedder("histogram-pose").calibration.metric_pool
+    assert not load_embedder("histogram").calibration.metric_pool
+
+
 def test_fine_pattern_of_a_large_crop_averages_out():
     checks = np.indices((1024, 512)).sum(0) % 2 * 255
     assert resize_crop(np.dstack([checks] * 3).astype(np.uint8), (128, 64)).std() < 2

@@ -9,7 +9,7 @@ __all__ = ["Embedder", "load_embedder"]
 
 
 def load_embedder(name: str = "default", *, device: str = "cpu", threads: int = 1) -> Embedder:
-    """`default`, `histogram`, `histogram-128`, `-256` or `-512`, `osnet`, or the path of an ONNX file."""
+    """`default`, `histogram[-128|-256|-512|-pose]`, `osnet`, or the path of an ONNX file."""
     if name.lower().endswith(".onnx"):
         path = Path(name).expanduser()
     elif name == "default":
@@ -22,13 +22,13 @@ def load_embedder(name: str = "default", *, device: str = "cpu", threads: int = 
         path = osnet_file()
     else:
         kind, _, size = name.partition("-")
-        if kind != "histogram" or not (size.isdecimal() or name == kind):
+        if kind != "histogram" or not (size.isdecimal() or size == "pose" or name == kind):
             raise ReidstreamError(
-                f"unknown embedder {name!r}: choose default, histogram[-128|-256|-512], osnet or FILE.onnx"
+                f"unknown embedder {name!r}: use default, histogram[-128|-256|-512|-pose], osnet or FILE.onnx"
             )
         from reidstream.appearance.histogram import HistogramEmbedder
 
-        return HistogramEmbedder(int(size or 256))
+        return HistogramEmbedder(int(size) if size.isdecimal() else 256, by_pose=size == "pose")
     from reidstream.appearance.network import NetworkEmbedder
 
     return NetworkEmbedder(path, name=Path(name).name, device=device, threads=threads)
