@@ -53,7 +53,7 @@ def describe(folder: Path, site: dict[str, Footage], steps: Steps, found: Identi
         write_site(out := Path(name), site, steps, found)
         join_labels(folder, same, out)
         score = score_site(out, out)
-    return f"{text}; where labelled, site IDF1 {score.idf1:.1f} with {score.found_ids} for {score.true_ids} people"
+    return f"{text}; site IDF1 {score.idf1:.1f}, {score.found_ids} ids for {score.true_ids} labels"
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The linker alone: a decision in galleries of growing size, the load of many cameras, and memory under expiry.
+"""The linker alone: a decision in growing galleries, the load of many cameras, and memory under expiry.
 
 python -m benchmarks.link_speed [gallery] [cameras] [memory]
 """
@@ -71,7 +71,8 @@ def gallery() -> None:
             right += linker.identity_of(*key) == person + 1
         median, slow = np.percentile(costs_ms, [50, 95])
         print(
-            f"{size:7} identities: a decision {median:.1f} ms (95%: {slow:.1f}), {right} of 300 right; loading {loading_s:.1f} s"
+            f"{size:7} identities: a decision {median:.1f} ms (95%: {slow:.1f}),",
+            f"{right} of 300 right; loading {loading_s:.1f} s",
         )
 
 
@@ -97,7 +98,8 @@ def cameras(count: int = 200, duration_s: float = 40) -> None:
         spent_s += np.diff([*marks, time.process_time()])
         tracks += len(step.ended)
     print(
-        f"{count} cameras, {len(steps) / duration_s:.0f} frames and {tracks / duration_s:.0f} new tracks a second:",
+        f"{count} cameras, {len(steps) / duration_s:.0f} frames and",
+        f"{tracks / duration_s:.0f} new tracks a second:",
         "cores to observe {:.2f}, to decide {:.2f}, to encode the changes {:.2f}".format(
             *spent_s / duration_s
         ),

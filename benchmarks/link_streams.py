@@ -8,6 +8,7 @@ A stream is a folder with sightings.csv and truth.csv (camera,track,identity). V
 import argparse
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,10 +73,11 @@ class Witness(Linker):
 
 def print_reliability(claims: list[tuple[float, bool]]) -> None:
     stated, right = np.array(claims).T
-    for low, high in zip(BANDS, BANDS[1:], strict=False):
+    for low, high in pairwise(BANDS):
         if (band := (low <= stated) & (stated < high)).any():
             print(
-                f"  from {low:.2f}: {band.sum():5} links, stated {stated[band].mean():.3f}, right {right[band].mean():.3f}"
+                f"  from {low:.2f}: {band.sum():5} links,",
+                f"stated {stated[band].mean():.3f}, right {right[band].mean():.3f}",
             )
 
 

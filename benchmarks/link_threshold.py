@@ -1,4 +1,4 @@
-"""The usual method: a finished track joins the identity whose mean vector is nearest, above a fixed cosine."""
+"""The usual method: a finished track joins the identity with the nearest mean, above a fixed cosine."""
 
 from collections import defaultdict
 

@@ -59,7 +59,7 @@ def embed_sightings(sightings: Sequence[Sighting], embedder: Embedder) -> Iterat
 def link_sightings(
     sightings: Sequence[Sighting], vectors: Iterable[Floats], linker: Linker
 ) -> dict[tuple[str, str], int]:
-    """Each track's final identity. The linker hears of a sighting, or of a track's end, only once it is past."""
+    """Each track's final identity. The linker hears of nothing before its time."""
     last_rows = {(row.camera, row.track): number for number, row in enumerate(sightings)}
     numbers = {key: number for number, key in enumerate(last_rows, 1)}
     time_s = 0.0

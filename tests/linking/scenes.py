@@ -49,7 +49,7 @@ def point(track, time_s, vector, box=(0, 0, 40, 100), quality=1.0, pose_deg=np.n
 
 
 class Scene:
-    """Plan visits with `walk`, then `play` them. It keeps what a service would: the events and the saved state."""
+    """Plan visits with `walk`, then `play` them. Like a service, it keeps the events and the saved state."""
 
     def __init__(self, looks=None, calibrated=True, links=()):
         self.looks = looks or Looks()

@@ -12,13 +12,12 @@ PRIOR = 20  # people at which the correction has half its strength
 
 
 def crowding(points: Floats, crowd: Floats) -> Floats | None:
-    """(N,) each point's mean cosine with its nearest strangers among (M, E) people. None if those are too few."""
+    """(N,) each point's mean cosine with its nearest strangers among (M, E) people; None if too few."""
     if len(crowd) < FEWEST or not points.shape[1]:
         return None
     nearest = max(round(NEAREST * len(crowd)), 3)
-    found: Floats = np.sort(points @ crowd.T)[:, -nearest - 1 : -1].mean(
-        1
-    )  # the very nearest may be the person
+    # The very nearest may be the same person.
+    found: Floats = np.sort(points @ crowd.T)[:, -nearest - 1 : -1].mean(1)
     return found
 
 

@@ -22,7 +22,9 @@ Rows: TypeAlias = tuple[int, ...]  # places in `Evidence.visits`, ascending
 CLASH = -1000.0
 IMPOSSIBLE = -100.0
 # A wrong link is worse than a missed one, and a crowd holds more lookalikes than any bell allows for.
-CAUTION, CAUTION_FROM = 0.7, 40  # log odds, and the people at which half of them apply
+CAUTION = 0.7  # log odds
+CAUTION_LONG_AGO = 1.8  # more, where looks alone must carry the link
+CROWDED = 40  # the people at which half of each applies
 PLACES_FROM = -4.0  # below these odds a hand-over is no usual one, and its places say little
 
 
@@ -39,7 +41,7 @@ class Evidence:
         self._steps: dict[tuple[int, int], float] = {}
         self._newcomers: dict[int, tuple[float, float]] = {}
         people = max(len(self._gallery.members), 1)
-        self._caution = CAUTION * people / (people + CAUTION_FROM)
+        self._crowdedness = people / (people + CROWDED)
         self._returning = self._routes.returning_share() / people
         self._absences: dict[int, float] = {}
         self.scores: dict[Rows, float] = {}
@@ -76,9 +78,10 @@ class Evidence:
         if self._routes.forbids(source.camera, target.camera, transit_s):
             return IMPOSSIBLE
         chance = self._routes.rate(source.camera, target.camera, transit_s, target.origins) / arrivals
+        long_ago = (transit_s / (transit_s + LONG_S / 3)) ** 2 if transit_s > 0 else 0.0
         # After a long absence the time says nothing: whoever arrives may be any of the people known.
-        chance += self._returning * (transit_s / (transit_s + LONG_S / 3)) ** 2 if transit_s > 0 else 0
-        odds = math.log(chance / new) - self._caution
+        chance += self._returning * long_ago
+        odds = math.log(chance / new) - self._crowdedness * (CAUTION + CAUTION_LONG_AGO * long_ago)
         if odds > PLACES_FROM:
             odds += self._places.log_odds(source, target)
         self._steps[previous, row] = odds

@@ -54,7 +54,7 @@ class Index:
             self.put(last)
 
     def shortlist(self, visit: Visit, odds_per_cosine: float, routes: Routes) -> list[Visit]:
-        """Other identities' visits that are likely by a rough guess at appearance and timing, in time order."""
+        """Other identities' likeliest visits, by a rough guess at looks and timing, in time order."""
         count = len(self._visits)
         identities, cameras, coded = self._labels[:, :count]
         starts_s, ends_s = self._spans_s[:, :count]

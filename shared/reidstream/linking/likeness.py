@@ -107,7 +107,7 @@ class Likeness:
         return log_odds(cosines, same, different, self._levels) * described
 
     def within(self, members: Floats) -> Floats:
-        """For (G, N) groups, the evidence that each member is the person whom the mean of those before shows."""
+        """For (G, N) groups, the evidence that each member is the person in the mean of those before."""
         weights = members * self._weights
         products = weights @ self._cosines
         growth = weights * (2 * products[:2] + weights)

@@ -29,7 +29,7 @@ FINISH_AHEAD_S = 150.0
 
 
 class Linker:
-    """Built from the visits and the `learned` that `take_changes` gave, it goes on with the same decisions."""
+    """Rebuilt from what `take_changes` gave, it goes on with the same decisions."""
 
     def __init__(
         self,

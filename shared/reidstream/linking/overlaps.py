@@ -55,7 +55,7 @@ class Overlaps:
         return float(odds.mean()) * min(1 + (len(odds) - 1) / SECONDS_EACH, MOST_REPEATS)
 
     def hint(self, one: Visit, other: Visit) -> list[Visit]:
-        """Two cameras saw lookalikes at once. If that leads to a first map, returns the visits that it bears on."""
+        """Two cameras saw lookalikes at once. Returns the visits to think over, if a first map results."""
         if len(simultaneous(one, other)[0]) < FEWEST_SECONDS:
             return []
         name = tuple(sorted((one.camera, other.camera)))
@@ -128,7 +128,7 @@ def find_map(ours: Floats, theirs: Floats, counts: Ints, looks: Floats) -> tuple
 
 
 def _look_alike(looks: Floats, together: Mask) -> bool:
-    """Either plainly, or by rank among all pairs (Mann-Whitney), which holds however unlike the two views are."""
+    """Plainly, or by rank among all pairs (Mann-Whitney), which holds however unlike the views are."""
     count, others = int(together.sum()), int((~together).sum())
     wins = (looks[together, None] > looks[~together]).sum() - count * others / 2
     deviation = math.sqrt(count * others * (len(looks) + 1) / 12)
@@ -141,7 +141,7 @@ def _in_space(spots: Floats) -> Floats:
 
 
 def _misses(expected: Floats, spots: Floats) -> Floats:
-    """(..., N, 3) places in space against (N, 3) spots: across and down in body heights, and in log height."""
+    """(..., N, 3) places in space against (N, 3) spots: across and down in heights, and in log height."""
     depth = np.maximum(expected[..., 2:] * spots[:, 2:], 0.05)
     return np.concatenate([expected[..., :2] / depth - spots[:, :2] / spots[:, 2:], np.log(depth)], axis=-1)
 

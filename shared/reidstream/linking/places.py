@@ -62,7 +62,7 @@ class Places:
                 self._store(name, samples[samples[:, 0] != visit.track])
 
     def log_odds(self, source: Visit, target: Visit) -> float:
-        """How much likelier it is that one person left the one there and entered the other there, than two."""
+        """How much likelier that exit and that entry are for one person than for two."""
         if not (source.last_box and target.first_box):
             return 0.0
         if source.camera == target.camera:

@@ -64,7 +64,7 @@ class Review:
         return None
 
     def origins(self) -> tuple[Origin, ...]:
-        """The visits that may have come just before this one. Learning from all keeps a mistake from sticking."""
+        """The visits that may have come just before. Learning from all keeps a mistake from sticking."""
         chances: dict[int | None, float] = defaultdict(float)
         for option, chance in self._chances():
             chances[self._evidence.previous(self._row, self._group_of(self._row, option))] += chance
