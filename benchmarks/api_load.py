@@ -22,19 +22,22 @@ from tests.galleries import NOON, as_linker, claim, embedder, figure, visit_of
 from tests.sites import Deployment, free_port, wait_for
 
 VISITS_EACH, VECTORS_EACH, CAMERAS = 3, 2, 16
-REQUESTS = 200
-EVENTS_HZ, EVENTS_S = 500, 10
+REQUESTS = 100
+EVENTS_HZ, EVENTS_S = 500, 5
+MEMBER = figure("red", "black")
 
 
 def fill(site, model, identities):
-    """Random people around the embedder's own mean, a visit every 0.2 s."""
+    """Random people around the embedder's own mean, a visit every 0.2 s. The first looks like MEMBER."""
     claim(site, model)
-    random, thumbnail = np.random.default_rng(0), encode_jpeg(figure("red", "black"), 50)
+    random, thumbnail = np.random.default_rng(0), encode_jpeg(MEMBER, 50)
     for first in range(1, identities + 1, 200):
         with as_linker(site) as (gallery, _):
             for identity in range(first, min(first + 200, identities + 1)):
                 noise = random.standard_normal((VISITS_EACH, VECTORS_EACH, model.dimension), np.float32)
                 looks = unit_length(random.standard_normal(model.dimension) + 0.7 * noise)
+                if identity == 1:
+                    looks = model.embed([MEMBER]) - model.calibration.mean + 0.5 * looks
                 tracks = range(VISITS_EACH * identity, VISITS_EACH * (identity + 1))
                 visits = [
                     visit_of(identity, f"camera-{track % CAMERAS}", track, NOON + track / 5, vectors)
@@ -81,6 +84,7 @@ def time_requests(http, api, identities):
         cpu_ms = (sum(api.cpu_times()[:2]) - before_s) * 1000 / REQUESTS
         print(f"| {name} | {np.median(times_ms):.0f} | {np.percentile(times_ms, 95):.0f} | {cpu_ms:.0f} |")
     print("A stranger's crop is found:", http.post("/api/search", content=crop).json()["found"])
+    print("A member's crop is found:", http.post("/api/search", content=encode_jpeg(MEMBER)).json()["found"])
 
 
 def time_subscribers(site, port, api, reading, stalled):

@@ -76,6 +76,18 @@ def test_a_stranger_matches_nobody_in_a_gallery_of_any_size(stage, people):
     assert found(stage.client.search(text="purple top, pink trousers")) == []
 
 
+def test_somebody_who_stands_out_is_found_among_many(stage):
+    claim(stage.site, model := embedder("histogram"))
+    random = np.random.default_rng(0)
+    looks = model.calibration.mean + random.normal(0, 0.03, (2000, model.dimension))
+    looks[1234] += model.embed([figure("red", "black")])[0] - model.calibration.mean
+    with as_linker(stage.site) as (gallery, _):
+        for n, look in enumerate(looks, 1):
+            gallery.save_visit(visit := visit_of(n, "lobby", n, NOON + 20 * n, look[None]))
+            gallery.save_identity(n, [visit])
+    assert found(stage.client.search(RED)) == [1235]
+
+
 def test_somebody_new_is_found_at_once(filled):
     assert found(filled.client.search(STRANGER)) == []
     filled.fill({5: ("green", "purple", ["street"])})

@@ -7,6 +7,7 @@ import numpy as np
 from reidstream.appearance.reranking import rerank as by_neighbours
 from reidstream.arrays import Floats, Ints, Mask
 from reidstream.linking.comparison import Comparison
+from reidstream.linking.likeness import Levels
 from reidstream.linking.records import TrackKey, Visit
 from reidstream.linking.views import summary
 from reidstream.scope import Scope
@@ -24,6 +25,8 @@ CAUTION = 2.0
 # The odds against a person being stored under one identity more.
 AGAINST_ANOTHER_PIECE = 5.0
 LIKELY = 0.5
+RUNNERS_UP = slice(2, 22)
+TAIL_WIDENING = 1.4  # twenty scores measure a tail only roughly
 
 
 class Query(NamedTuple):
@@ -94,7 +97,9 @@ def rank_by_likeness(
     if visit:
         own = people.identities == visit.identity
         likeness[own], log_odds[own] = 2, 100
-    probabilities = _probabilities(log_odds, people.population)
+    probabilities = np.maximum(
+        _probabilities(log_odds, people.population), _standing_out(likeness, comparison.levels)
+    )
     if rerank:
         nearest = np.argsort(-similarities[people.rows], kind="stable")[:RERANKED]
         scores = np.zeros(len(people.rows))
@@ -124,6 +129,23 @@ def _probabilities(log_odds: Floats, population: int) -> Floats:
     down_to_here = odds / (odds + rivals * AGAINST_ANOTHER_PIECE ** np.arange(len(odds)).clip(max=30))
     probabilities = np.empty(len(odds))
     probabilities[order] = np.maximum.accumulate(down_to_here[::-1])[::-1]
+    return probabilities
+
+
+def _standing_out(likeness: Floats, levels: Levels) -> Floats:
+    """Probabilities by the runners-up, who show how fast strangers thin out for this query in this gallery.
+
+    The linker's odds are capped, so in a very large gallery they would match nobody, however alike.
+    """
+    if len(likeness) < RUNNERS_UP.stop:
+        return np.zeros(len(likeness))
+    *others, last = np.sort(likeness)[::-1][RUNNERS_UP].tolist()
+    scale = TAIL_WIDENING * max(float(np.mean(others)) - last, 0.005)
+    # Log densities at each likeness: of all strangers together, and of the person.
+    strangers = np.log(len(others) / scale) - (likeness - last) / scale
+    shortfall = np.maximum(levels.same[0] - likeness, 0) / levels.same_deviation
+    person = -np.log(np.sqrt(2 * np.pi) * levels.same_deviation) - shortfall**2 / 2
+    probabilities: Floats = 1 / (1 + np.exp((strangers - person).clip(-50, 50)))
     return probabilities
 
 

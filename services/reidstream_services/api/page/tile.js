@@ -5,8 +5,8 @@ import { h, icon, sentence, showList, showOne, state } from "./dom.js";
 import { hue, nameOf, personLink } from "./parts.js";
 import { cameraState } from "./words.js";
 
-const MOST_WAITING = 8;
-const VIEWS_KEPT = 16;
+const MOST_WAITING = 20;
+const VIEWS_KEPT = 64;
 const IDLE_CHECK_MS = 2000;
 
 export class Tile {
