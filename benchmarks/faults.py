@@ -63,13 +63,14 @@ def cut_off(trial: Trial) -> float:
     return recovery_s
 
 
-def rows(folder: Path, kills: int) -> Iterator[list[object]]:
-    def calm(name: str, duration_s: float) -> tuple[list[Path], list[str]]:
-        videos = write_site(folder / name, cameras=2, walkers=5, duration_s=duration_s, seed=2)
-        with Deployment(folder / f"calm-{name}") as deployment:
-            return videos, Trial(deployment, videos).finish()
+def calm(folder: Path, duration_s: float) -> tuple[list[Path], list[str]]:
+    videos = write_site(folder / "videos", cameras=2, walkers=5, duration_s=duration_s, seed=2, rate_hz=5)
+    with Deployment(folder) as deployment:
+        return videos, Trial(deployment, videos).finish()
 
-    videos, expected = calm("short", 25)
+
+def rows(folder: Path) -> Iterator[list[object]]:
+    videos, expected = calm(folder / "short", 25)
     scenarios = {
         "Tracker frozen; a standby takes over; it wakes": lambda trial: faults.freeze_leader(
             trial, "tracker"
@@ -94,24 +95,29 @@ def rows(folder: Path, kills: int) -> Iterator[list[object]]:
             time.sleep(3)
             recovery_s = fault(trial)
             yield [title, *trial.hurry().harm(expected), f"{recovery_s:.1f}"]
-    if kills:
-        videos, expected = calm("long", 4.5 * kills)
-        with Deployment(folder / "kills") as deployment:
-            trial = Trial(deployment, videos, realtime=True)
-            recoveries = faults.kill_at_random(trial, kills)
-            harm = trial.hurry().harm(expected)
-        for role in faults.ROLES:
-            times_s = sorted(seconds for killed, seconds in recoveries if killed == role)
-            spread = f"{times_s[len(times_s) // 2]:.1f}, at worst {times_s[-1]:.1f}"
-            yield [f"`kill -9` of the {role}, {len(times_s)} times", *harm, spread]
+
+
+def kill_rows(folder: Path, kills: int) -> Iterator[list[object]]:
+    videos, expected = calm(folder / "long", 5 * kills + 10)
+    with Deployment(folder / "kills") as deployment:
+        trial = Trial(deployment, videos, realtime=True)
+        recoveries = faults.kill_at_random(trial, kills)
+        harm = trial.hurry().harm(expected)
+    for role in faults.ROLES:
+        times_s = sorted(seconds for killed, seconds in recoveries if killed == role)
+        spread = f"{times_s[len(times_s) // 2]:.1f}, at worst {times_s[-1]:.1f}"
+        yield [f"`kill -9` of the {role}, {len(times_s)} times", *harm, spread]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=100, help="a multiple of 4")
+    parser.add_argument(
+        "--kills", type=int, help="a multiple of 4: kill processes instead of the other faults"
+    )
+    kills = parser.parse_args().kills
     with tempfile.TemporaryDirectory() as folder:
         header = ["Fault", "Frames lost", "Events repeated", "Events or ids changed", "Recovery, s"]
-        print_table(header, rows(Path(folder), parser.parse_args().kills))
+        print_table(header, kill_rows(Path(folder), kills) if kills else rows(Path(folder)))
 
 
 if __name__ == "__main__":

@@ -12,4 +12,6 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise ReidstreamError(f"{purpose} needs {error.name}: pip install 'reidstream[{extra}]'") from None
+        raise ReidstreamError(
+            f"{purpose} needs {error.name}: in reidstream's folder, run pip install '.[{extra}]'"
+        ) from None
