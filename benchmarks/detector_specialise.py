@@ -1,8 +1,9 @@
 """`specialise` on the first halves of some cameras, scored against the true boxes of their second halves.
 
-python -m benchmarks.detector_specialise ../shared/data [OPTIONS of specialise]
+python -m benchmarks.detector_specialise ../shared/data CAMERA... [--minutes M]
 """
 
+import argparse
 import subprocess
 import sys
 import tempfile
@@ -14,8 +15,6 @@ from reidstream.video.reader import read_frames
 from reidstream.video.source import parse_source
 from reidstream.video.writer import write_video
 
-CAMERAS = ("street/pets", "street/mot17-09", "terrace/c0", "wisenet-1/cam2")
-
 
 def write_first_half(video, out):
     frames = [(picture.jpeg(), picture.size) for picture in read_frames(parse_source(str(video)))]
@@ -23,29 +22,24 @@ def write_first_half(video, out):
     return out
 
 
-def main(data, *options):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("cameras", nargs="+", help="such as street/pets")
+    parser.add_argument("--minutes", default="5")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         halves = [
-            write_first_half(video_of(Path(data), camera), Path(folder, f"{number}.mp4"))
-            for number, camera in enumerate(CAMERAS)
+            write_first_half(video_of(options.data, camera), Path(folder, f"{number}.mp4"))
+            for number, camera in enumerate(options.cameras)
         ]
         own = Path(folder, "own.onnx")
-        python = [sys.executable, "-m"]
-        subprocess.run(
-            [*python, "reidstream_services", "specialise", *halves, "--out", own, *options], check=True
-        )
-        scoring = [
-            "benchmarks.detector",
-            data,
-            "default",
-            own,
-            "detr-r50",
-            "--second-halves",
-            "--frames",
-            "40",
-        ]
-        subprocess.run([*python, *scoring, "--cameras", *CAMERAS], check=True)
+        specialise = ["specialise", *halves, "--out", own, "--minutes", options.minutes]
+        subprocess.run([sys.executable, "-m", "reidstream_services", *specialise])
+        detectors = ["default", *[own] * own.exists(), "detr-r50"]
+        scoring = [*detectors, "--second-halves", "--frames", "40", "--cameras", *options.cameras]
+        subprocess.run([sys.executable, "-m", "benchmarks.detector", options.data, *scoring], check=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

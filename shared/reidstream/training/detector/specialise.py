@@ -27,6 +27,7 @@ from reidstream.video.source import Source, probe
 
 HELD_BACK_SHARE = 0.25
 FEWEST_PEOPLE = 10  # boxes, on each side of the split
+LEAST_GAIN = 0.5  # of AP50: rounding to 8 bits again moves it by nearly as much
 BATCH = 8
 LEARNING_RATE = 5e-5
 
@@ -40,7 +41,7 @@ class Verdict:
 
     @property
     def kept(self) -> bool:
-        return self.after > self.before
+        return self.after >= self.before + LEAST_GAIN
 
 
 def specialise(sources: Sequence[Source], run: Run, frames: int) -> Verdict:
