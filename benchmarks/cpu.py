@@ -84,10 +84,11 @@ def main() -> None:
             starts = {"reidstream's start-up, CPU s": f"{start_s:.1f}"}
             for variant, title in PEERS.items() if options.peer else ():
                 peer = [options.peer, Path(__file__).with_name("cpu_peer.py"), variant, scratch, *videos]
-                runs = [cpu_s(peer) for _ in range(2)]  # the first also exports the models
-                steady = [json.loads(output.splitlines()[-1]) for _, output in runs]
-                column[title] = f"{min(steady) / duration_s:.4f}"
-                starts[f"{title}: start-up, CPU s"] = f"{runs[1][0] - steady[1]:.1f}"
+                total_s, output = cpu_s(peer)
+                steady_s = json.loads(output.splitlines()[-1])
+                column[title] = f"{steady_s / duration_s:.4f}"
+                if variant == "torch":  # the others also export their models
+                    starts["The peer's start-up, CPU s"] = f"{total_s - steady_s:.1f}"
             memory = {f"Peak of the {role}, MB": f"{peaks[role]:.0f}" for role in ("decoder", "embedder")}
             columns.append(column | starts | {"First event, s": f"{first_s:.1f}"} | memory)
     print_table(["", *CLIPS], [[name, *(column[name] for column in columns)] for name in columns[0]])
