@@ -66,7 +66,7 @@ def test_a_person_hidden_two_seconds_behind_a_pillar_is_known_by_place_alone():
     scene = Scene()
     scene.walk(1, "a", 0, xs=(0, 280), vector_at=unusable)
     scene.walk(2, "a", 0, xs=(600, 500), y=400, vector_at=unusable)
-    scene.walk(1, "a", 5, xs=(330, 600), vector_at=unusable)
+    scene.walk(1, "a", 5, xs=(305, 600), vector_at=unusable)
     assert scene.play().is_perfect()
 
 

@@ -8,12 +8,14 @@ RANK = 64
 RIDGE = 0.3  # of the average variance
 VIEWS_PRIOR = 100.0
 PEOPLE_SHARE = 0.4  # the few directions in which most people differ are damped too, so the others get a say
-PEOPLE_PRIOR = 80.0
+PEOPLE_PRIOR = 60.0
+FEW = 20  # so many identities may be pieces of two people, and those directions all that tells them apart
 
 
 def fit_damping(residuals: Floats, points: Floats, people: int) -> Floats:
     """From (R, E) views less their visit's mean, and (N, E) visits, to the (K, E) that `damp` takes."""
-    trust = len(residuals) / (len(residuals) + VIEWS_PRIOR), PEOPLE_SHARE * people / (people + PEOPLE_PRIOR)
+    crowd = max(people - FEW, 0)
+    trust = len(residuals) / (len(residuals) + VIEWS_PRIOR), PEOPLE_SHARE * crowd / (crowd + PEOPLE_PRIOR)
     width = points.shape[1]
     # Scaled so that an even spread would have the variance `trust` in every direction.
     rows = np.vstack(
