@@ -118,12 +118,12 @@ def _variables(spoken_for: set[str]) -> dict[str, Any]:
 
 def _parse(text: str, path: Path, with_cameras: bool) -> dict[str, Any]:
     try:
-        table = tomllib.loads(text)
+        table: dict[str, Any] = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise ReidstreamError(f"{path} is not valid TOML: {error}.") from None
     if not with_cameras:
         table.pop("cameras", None)
-    table = _with_secrets(table, path)
+    table |= _with_secrets(table, path)
     _refuse_unknown(table, set(Settings.__struct_fields__) - {"config", "sources"}, str(path))
     if isinstance(links := table.get("links"), list):
         for link in links:
