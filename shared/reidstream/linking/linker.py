@@ -158,7 +158,9 @@ class Linker:
             self._routes.count_visit(visit.camera)
         self._unlearn(visit)
         review = Review(visit, time_s, self._known)
-        groups = review.regrouping() or ([[visit]] if visit.identity is None else [])
+        # A look ahead of its time is the last word for now, so there is no flicker to guard against.
+        reluctant = due_s is None or due_s <= time_s
+        groups = review.regrouping(reluctant) or ([[visit]] if visit.identity is None else [])
         for member, reason in review.reasons():
             member.reason = reason
             self._gallery.save(member)

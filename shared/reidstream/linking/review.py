@@ -46,9 +46,9 @@ class Review:
         self._weigh([(move, None) for move in moves.ALONE] + [(m, c) for c in everyone for m in moves.PLAIN])
         self._weigh((move, candidate) for candidate in self._contestants() for move in moves.CONTESTED)
 
-    def regrouping(self) -> list[Group] | None:
+    def regrouping(self, reluctant: bool) -> list[Group] | None:
         """Whole identities' visits, grouped anew; None if they are best left as they are."""
-        least = 0.0 if self._visit.identity is None else RELUCTANCE
+        least = RELUCTANCE if reluctant and self._visit.identity else 0.0
         for option in sorted(self._options.values(), key=lambda option: -option.gain):
             if option.gain <= least:
                 break
