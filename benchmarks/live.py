@@ -22,7 +22,7 @@ from benchmarks.report import print_table
 from reidstream.simulation import write_site
 from reidstream.video.reader import read_frames
 from reidstream.video.source import parse_source
-from tests.rtsp import RtspServer
+from tests.rtsp import RtspServer, as_camera
 from tests.sites import Deployment, wait_for
 
 MODELS = {"detector": "default", "embedder": "default"}
@@ -47,22 +47,6 @@ def live_site(clips: list[Path], cameras: int, embedders: int = 1, **settings):
         wait_for(lambda: sum(one.state == "online" for one in deployment.client.status().cameras) == cameras)
         time.sleep(WARM_UP_S)
         yield deployment
-
-
-def as_camera(video: Path, folder: Path) -> Path:
-    """Encoded as IP cameras do: H.264 without B-frames, and a key frame every second or two."""
-    path = folder / f"{video.stem}.mp4"
-    with av.open(str(video)) as source, av.open(str(path), "w") as output:
-        given = source.streams.video[0]
-        stream = output.add_stream(
-            "libx264", given.average_rate, {"preset": "veryfast", "bf": "0", "g": "50"}
-        )
-        stream.width, stream.height = given.width, given.height
-        for number, frame in enumerate(source.decode(given)):
-            frame.pts, frame.time_base, frame.pict_type = number, 1 / given.average_rate, 0
-            output.mux(stream.encode(frame))
-        output.mux(stream.encode())
-    return path
 
 
 def delays_s(deployment: Deployment, seconds: float) -> np.ndarray:

@@ -9,7 +9,10 @@ from reidstream.simulation import write_site
 from tests.sites import Deployment, Redis
 
 # The product refuses variables of its prefix that it does not know, and must not inherit those that it does.
-INHERITED = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("REIDSTREAM_")}
+for name in [name for name in os.environ if name.startswith("REIDSTREAM_")]:
+    del os.environ[name]
+# Beside other tests, the threads of torch would spin for minutes while they wait for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 
 def existing(folder, what):
@@ -30,7 +33,7 @@ def datasets():
     """Public sets of person crops, one folder each."""
     beside = Path(__file__).parents[2] / "datasets"
     return existing(
-        Path(os.environ.get("TEST_DATASETS") or INHERITED.get("REIDSTREAM_DATASETS", beside)),
+        Path(os.environ.get("TEST_DATASETS", beside)),
         "re-identification data sets",
     )
 
@@ -58,3 +61,8 @@ def deployment(tmp_path):
     with Deployment(tmp_path) as started:
         yield started
     print(started.log)
+
+
+def pytest_collection_modifyitems(items):
+    """The slow ones first, so that no worker is left alone with them at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/services"))

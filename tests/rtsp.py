@@ -28,6 +28,24 @@ from tests.sites import free_port, wait_for
 USER = "viewer"
 
 
+def as_camera(video, folder):
+    """Encoded as IP cameras do: H.264 without B-frames, and a key frame every two seconds."""
+    path = folder / f"{video.stem}.mp4"
+    with av.open(str(video)) as source, av.open(str(path), "w") as output:
+        given = source.streams.video[0]
+        stream = output.add_stream(
+            "libx264",
+            given.average_rate,
+            {"preset": "veryfast", "bf": "0", "g": str(2 * round(given.average_rate))},
+        )
+        stream.width, stream.height = given.width, given.height
+        for number, frame in enumerate(source.decode(given)):
+            frame.pts, frame.time_base, frame.pict_type = number, 1 / given.average_rate, 0
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode())
+    return path
+
+
 class RtspServer:
     """mediamtx on a port of its own, which it keeps across restarts. Feeds resume by themselves."""
 

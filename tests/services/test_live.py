@@ -8,14 +8,20 @@ import pytest
 
 from reidstream.bus.cameras import read_cameras
 from reidstream.simulation import write_site
-from tests.rtsp import RtspServer
+from tests.rtsp import RtspServer, as_camera
 from tests.sites import wait_for
 
 PASSWORD = "hunter2-camera"
 
 
+@pytest.fixture(scope="module")
+def clips(videos, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    return [as_camera(video, folder) for video in videos]
+
+
 @pytest.fixture
-def rtsp(tmp_path, videos):
+def rtsp(tmp_path):
     server = RtspServer(tmp_path, password=PASSWORD)
     yield server
     server.close()
@@ -25,10 +31,10 @@ def is_state(deployment, name, state):
     return lambda: (camera := deployment.camera(name)) and camera.state == state and camera
 
 
-def test_a_camera_comes_and_goes_while_the_others_carry_on(deployment, rtsp, videos, tmp_path):
+def test_a_camera_comes_and_goes_while_the_others_carry_on(deployment, rtsp, clips, tmp_path):
     (tmp_path / "other").mkdir()
     with RtspServer(tmp_path / "other") as other:
-        other.feed(videos[1])
+        other.feed(clips[1])
         deployment.start_workers()
         wrong = rtsp.url("cam", password=f"{PASSWORD}-wrong")
         decoder = deployment.start(
@@ -36,7 +42,7 @@ def test_a_camera_comes_and_goes_while_the_others_carry_on(deployment, rtsp, vid
         )
         wait_for(is_state(deployment, "door", "offline"), what="a camera that is absent at the start")
         rtsp.start()
-        rtsp.feed(videos[0])
+        rtsp.feed(clips[0])
         wait_for(is_state(deployment, "door", "online"))
         wait_for(lambda: "password" in deployment.camera("locked").cause)
         for fail, mend in ((rtsp.stop, rtsp.start), (rtsp.freeze, rtsp.thaw)):
@@ -58,9 +64,9 @@ def test_a_camera_comes_and_goes_while_the_others_carry_on(deployment, rtsp, vid
     assert PASSWORD not in shown + deployment.log + stored.decode("latin-1")
 
 
-def test_without_embedders_frames_are_dropped_and_nothing_piles_up(deployment, rtsp, videos):
+def test_without_embedders_frames_are_dropped_and_nothing_piles_up(deployment, rtsp, clips):
     rtsp.start()
-    rtsp.feed(videos[0])
+    rtsp.feed(clips[0])
     deployment.start("tracker"), deployment.start("linker")
     decoder = deployment.start("decoder", f"door={rtsp.url('cam')}")
 
@@ -79,13 +85,13 @@ def test_without_embedders_frames_are_dropped_and_nothing_piles_up(deployment, r
     assert deployment.client.status().cameras == []
 
 
-def test_cameras_are_added_and_removed_by_saving_the_sites_file(deployment, rtsp, videos, tmp_path):
+def test_cameras_are_added_and_removed_by_saving_the_sites_file(deployment, rtsp, clips, tmp_path):
     def save(text):
         (tmp_path / "new.toml").write_text(text)
         os.replace(tmp_path / "new.toml", tmp_path / "site.toml")  # noqa: PTH105
 
     rtsp.start()
-    rtsp.feed(videos[0])
+    rtsp.feed(clips[0])
     door, yard = (f'cameras.{name} = "{rtsp.url("cam")}"\n' for name in ("door", "yard"))
     save(door)
     deployment.start_workers()

@@ -95,12 +95,15 @@ class Feed:
                     raise Stopped
                 yield picture, test.look(picture)
 
-    def _message(self, stamp: Stamp, picture: Picture, motion: Motion) -> Frame | Result:
+    def _message(
+        self, stamp: Stamp, picture: Picture, motion: Motion, *, sent: bool = False
+    ) -> Frame | Result:
+        """One that was `sent` before a restart is gone through only for what later messages depend on."""
         if not motion.look:
             return Result(stamp=stamp, kind="still", geometry=self._geometry)
         frame = Frame(
             stamp=stamp,
-            jpeg=picture.jpeg(),
+            jpeg=b"" if sent else picture.jpeg(),
             moving_xyxy=motion.boxes_xyxy,
             wants_thumbnails=picture.time_s - self._thumbnails_s >= THUMBNAIL_EVERY_S,
             ignored=self._plan.options.ignore,
@@ -145,7 +148,7 @@ class FileFeed(Feed):
                 stamp = Stamp(
                     camera.name, camera.epoch, seq, False, time_s, picture.number, picture.source_size
                 )
-                message = self._message(stamp, picture, motion)
+                message = self._message(stamp, picture, motion, sent=seq <= window.seq)
                 if self._settings.realtime and seq > window.seq:
                     started = started or time.monotonic() - picture.time_s
                     self._pause(started + picture.time_s - time.monotonic())

@@ -71,6 +71,9 @@ class Run:
         self._is_fleeting = not (settings.redis or wishes.state)
         self._display = Display()
         self._log: IO[str] | None = None
+        for name in sorted({end for link in settings.links for end in (link.source, link.target)}):
+            if name not in self._plans:  # not a refusal: that camera may join later
+                self._display.say(f"A link names the camera {name!r}, which this run does not have.")
 
     def execute(self) -> bool:
         """False if it was stopped before its files were done."""
