@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
@@ -22,9 +23,8 @@ from reidstream.video.reader import read_frames
 from reidstream.video.source import parse_source, probe
 from tests.sites import REIDSTREAM
 
-CLIPS = ("street/mot17-09.mp4", "wisenet-1/cam2.avi", "wisenet-7/*.avi")
+CLIPS = ("street/mot17-09.mp4", "wisenet-1/cam2.avi", "wisenet-7/cam[1236].avi")
 PEERS = {"torch": "Peer in torch", "openvino": "Peer, YOLO11n on OpenVINO", "tuned": "Peer, both on OpenVINO"}
-ROUNDS = 3
 
 
 def cpu_s(command: list) -> tuple[float, str]:
@@ -35,9 +35,9 @@ def cpu_s(command: list) -> tuple[float, str]:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
 
 
-def run_cpu_s(sources: list[Path], scratch: Path) -> float:
+def run_cpu_s(sources: list[Path], scratch: Path, rounds: int) -> float:
     command = [*REIDSTREAM, "run", *sources, "--out", scratch / "out", "--port", "0"]
-    return statistics.median(cpu_s(command)[0] for _ in range(ROUNDS))
+    return statistics.median(cpu_s(command)[0] for _ in range(rounds))
 
 
 def first_picture(video: Path, scratch: Path) -> Path:
@@ -67,31 +67,32 @@ def start_and_memory(video: Path, scratch: Path) -> tuple[float, dict[str, float
     return first_s, peaks
 
 
+def rows(videos: list[Path], scratch: Path, options: argparse.Namespace) -> Iterator[list[object]]:
+    duration_s = sum(probe(parse_source(str(video))).duration_s or 0 for video in videos)
+    whole_s = run_cpu_s(videos, scratch, options.rounds)
+    start_s = run_cpu_s([first_picture(video, scratch) for video in videos], scratch, options.rounds)
+    yield ["reidstream", f"{(whole_s - start_s) / duration_s:.4f}"]
+    yield ["The same with its start-up", f"{whole_s / duration_s:.4f}"]
+    for variant in options.variants if options.peer else ():
+        peer = [options.peer, Path(__file__).with_name("cpu_peer.py"), variant, scratch, *videos]
+        yield [PEERS[variant], f"{json.loads(cpu_s(peer)[1].splitlines()[-1]) / duration_s:.4f}"]
+    first_s, peaks = start_and_memory(videos[0], scratch)
+    yield ["First event, s", first_s]
+    yield from ([f"Peak of the {role}, MB", f"{peaks[role]:.0f}"] for role in ("decoder", "embedder"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--peer", type=Path)
-    options, columns = parser.parse_args(), []
+    parser.add_argument("--variants", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
         for pattern in CLIPS:
-            videos = sorted(options.data.resolve().glob(pattern))
-            duration_s = sum(probe(parse_source(str(video))).duration_s or 0 for video in videos)
-            whole_s = run_cpu_s(videos, scratch)
-            start_s = run_cpu_s([first_picture(video, scratch) for video in videos], scratch)
-            first_s, peaks = start_and_memory(videos[0], scratch)
-            column = {"reidstream": f"{(whole_s - start_s) / duration_s:.4f}"}
-            starts = {"reidstream's start-up, CPU s": f"{start_s:.1f}"}
-            for variant, title in PEERS.items() if options.peer else ():
-                peer = [options.peer, Path(__file__).with_name("cpu_peer.py"), variant, scratch, *videos]
-                total_s, output = cpu_s(peer)
-                steady_s = json.loads(output.splitlines()[-1])
-                column[title] = f"{steady_s / duration_s:.4f}"
-                if variant == "torch":  # the others also export their models
-                    starts["The peer's start-up, CPU s"] = f"{total_s - steady_s:.1f}"
-            memory = {f"Peak of the {role}, MB": f"{peaks[role]:.0f}" for role in ("decoder", "embedder")}
-            columns.append(column | starts | {"First event, s": f"{first_s:.1f}"} | memory)
-    print_table(["", *CLIPS], [[name, *(column[name] for column in columns)] for name in columns[0]])
+            print_table(
+                [pattern, ""], rows(sorted(options.data.resolve().glob(pattern)), Path(folder), options)
+            )
 
 
 if __name__ == "__main__":

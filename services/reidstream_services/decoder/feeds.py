@@ -23,6 +23,7 @@ from reidstream_services.decoder.window import Rewound, Window
 
 FILE_WINDOW = 32
 LIVE_WINDOW_S = 0.8
+BEHIND_S, BEHIND_PASS_S = 0.4, 2.0
 THUMBNAIL_EVERY_S = 0.5
 RECONNECT_S = (0.5, 10.0)  # the first pause and the longest
 
@@ -181,7 +182,7 @@ class LiveFeed(Feed):
         self._window = persist(self._stop, lambda: Window(site, camera, size))
         before = persist(self._stop, lambda: read_tracked(site, self._name)).stamp
         self._frame, self._size = (before.frame, before.size) if before else (0, (0, 0))
-        self._away_until, self._owes_a_look = 0.0, False
+        self._away_until, self._offered, self._owes_a_look = 0.0, 0.0, False
         pause_s, reported = 0.0, None
         try:
             while True:
@@ -210,7 +211,7 @@ class LiveFeed(Feed):
     def _offer(self, picture: Picture, motion: Motion) -> None:
         window = self._window
         try:
-            if time.monotonic() >= self._away_until:
+            if time.monotonic() >= self._away_until and not self._is_behind(picture):
                 self._keep_lease()
                 if window.has_room(wait=False):
                     # The picture that the motion test compares with may have been dropped, unseen.
@@ -224,6 +225,16 @@ class LiveFeed(Feed):
         self._owes_a_look |= motion.look
         self._counts.dropped += 1
         return None
+
+    def _is_behind(self, picture: Picture) -> bool:
+        """On a host that is too busy to decode in time, dropping frees the processor to catch up.
+
+        One frame now and then still goes, as a camera whose own clock has paused looks the same for a while.
+        """
+        if time.time() - picture.time_s > BEHIND_S and time.monotonic() - self._offered < BEHIND_PASS_S:
+            return True
+        self._offered = time.monotonic()
+        return False
 
     def _close(self, kind: Kind, cause: str) -> None:
         """No frames follow that would show a gap, so see the last ones through, for a little while."""

@@ -1,7 +1,6 @@
 """A finished track's box in every frame, from its noisy and sparse sightings: Whittaker's smoother."""
 
 import numpy as np
-from scipy.linalg import solveh_banded
 
 from reidstream.arrays import Floats, Ints
 
@@ -21,6 +20,8 @@ def _penalty(stencil: tuple[int, ...], count: int) -> Floats:
 
 def smooth_boxes(frames: Ints, boxes_xyxy: Floats, scores: Floats, fps: float) -> Floats:
     """Boxes for every frame from `frames[0]` to `frames[-1]`, which rise."""
+    from scipy.linalg import solveh_banded  # late, or `run` would hand it to every worker that it forks
+
     seen, count = frames - frames[0], frames[-1] - frames[0] + 1
     # Only the departure from a straight walk is smoothed, so that a steady walker is not slowed at the ends.
     line: Floats = np.linspace(boxes_xyxy[0], boxes_xyxy[-1], count)
