@@ -56,9 +56,14 @@ def test_events_that_expired_are_counted(stage):
 def test_a_stalled_subscriber_holds_up_nobody_and_leaves_nothing_behind(stage):
     http = stage.start_api()
     http.get("/health")
+    earlier = set(threading.enumerate())  # other tests' subscribers
     with socket.create_connection((http.base_url.host, http.base_url.port)) as stalled:
         stalled.sendall(b"GET /api/events?from=0 HTTP/1.1\r\nHost: localhost\r\n\r\n")
         with subscribed(http) as (_, stream):
             sent = stage.emit("camera.offline", "lobby", cause="x" * 20_000, count=600)  # past all buffers
             assert [message["id"] for message in islice(stream, 600)] == [event.id for event in sent]
-    wait_for(lambda: not any(thread.name.startswith("subscriber") for thread in threading.enumerate()))
+    wait_for(
+        lambda: (
+            not any(thread.name.startswith("subscriber") for thread in set(threading.enumerate()) - earlier)
+        )
+    )

@@ -2,11 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from reidstream.client.subscribing import Events
 from reidstream.events import Event, EventId
@@ -48,12 +50,23 @@ def events(
         identities=identity or (),
         on_gap=lambda missed: notices.append(f'event: gap\ndata: {{"missed":{missed}}}\n\n'),
     )
-    headers = {"x-accel-buffering": "no"}
-    return StreamingResponse(_messages(stream, notices, subscribers), 200, headers, "text/event-stream")
+    return _EventStream(_messages(stream, notices, subscribers))
 
 
-async def _messages(stream: Events, notices: list[str], subscribers: set[Events]) -> AsyncIterator[str]:
-    batches = stream.batches()
+class _EventStream(StreamingResponse):
+    """Closes its messages when the subscriber leaves, which Starlette leaves to the garbage collector."""
+
+    def __init__(self, messages: AsyncGenerator[str]) -> None:
+        super().__init__(messages, 200, {"x-accel-buffering": "no"}, "text/event-stream")
+        self._messages = messages
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with aclosing(self._messages):
+            await super().__call__(scope, receive, send)
+
+
+async def _messages(stream: Events, notices: list[str], subscribers: set[Events]) -> AsyncGenerator[str]:
+    batches, coming = stream.batches(), None
     subscribers.add(stream)
     try:
         yield notices.pop()
@@ -71,3 +84,5 @@ async def _messages(stream: Events, notices: list[str], subscribers: set[Events]
     finally:
         stream.close()
         subscribers.discard(stream)
+        if coming:  # the generator can be closed only once it has stopped reading
+            coming.add_done_callback(lambda _: asyncio.ensure_future(batches.aclose()))
