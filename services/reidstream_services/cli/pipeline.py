@@ -73,7 +73,8 @@ def demo(
 
         with service("demo") as stop:
             sources = {"sources": [str(video) for video in videos]}
-            if not Run(flags | sources, Wishes(results, None, serve, render, print_score), stop).execute():
+            wishes = Wishes(results, None, serve, render, print_score, keeps_out=out is not None)
+            if not Run(flags | sources, wishes, stop).execute():
                 raise typer.Exit(INTERRUPTED)
 
 

@@ -45,6 +45,7 @@ class Wishes:
     serve: bool = False
     render: bool = False
     when_done: Callable[[], None] = lambda: None
+    keeps_out: bool = True  # False when the caller deletes the folder afterwards
 
 
 class Run:
@@ -62,7 +63,7 @@ class Run:
             raise ReidstreamError(
                 "--state is for the private Redis servers. Give --state or --redis, not both."
             )
-        if wishes.render and not wishes.out:
+        if wishes.render and not (wishes.out and wishes.keeps_out):
             raise ReidstreamError("--render writes into --out. Give a folder.")
         if not settings.redis:
             server_program()
@@ -222,7 +223,8 @@ class Run:
 
                 files = [plan.source for plan in self._plans.values() if not plan.source.live]
                 render_mosaic(files, out, out / "mosaic.mp4")
-            print(f"Wrote {out}", flush=True)
+            if self._wishes.keeps_out:
+                print(f"Wrote {out}", flush=True)
 
     def _report_gap(self, missed: int) -> None:
         self._display.say(f"{missed} events expired before they could be written down.")
