@@ -7,13 +7,16 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
 
 import msgspec
 from msgspec import Meta, Struct
 
 from reidstream.errors import ReidstreamError
+
+if TYPE_CHECKING:
+    from reidstream.linking.records import DeclaredLink
 
 PREFIX = "REIDSTREAM_"
 MAX_CAMERAS = 2000
@@ -67,6 +70,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     sources: list[str] = []
     cameras: Annotated[dict[str, CameraSettings], Meta(max_length=MAX_CAMERAS)] = {}
     links: list[LinkSettings] = []
+
+    def declared_links(self) -> list["DeclaredLink"]:
+        from reidstream.linking.records import DeclaredLink  # late, as it brings numpy
+
+        return [DeclaredLink(link.source, link.target, link.min_s, link.typical_s) for link in self.links]
 
     def __repr__(self) -> str:
         return f"Settings(site={self.site!r}, ...)"  # the rest may hold passwords

@@ -7,16 +7,19 @@ from msgspec import Struct
 
 VERSION = 1
 
-EventType = Literal[
-    "track.started",
-    "track.updated",
-    "track.ended",
+DecisionType = Literal[
     "identity.created",
     "identity.matched",
     "identity.revised",
     "identity.merged",
     "identity.split",
     "identity.forgotten",
+]
+EventType = Literal[
+    "track.started",
+    "track.updated",
+    "track.ended",
+    DecisionType,
     "camera.online",
     "camera.offline",
 ]

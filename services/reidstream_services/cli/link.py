@@ -19,7 +19,6 @@ def link(
     from reidstream.appearance import load_embedder
     from reidstream.config import load_settings
     from reidstream.linking.linker import Linker
-    from reidstream.linking.records import DeclaredLink
     from reidstream.sightings import embed_sightings, link_sightings, read_sightings, write_identities
 
     settings, rows = load_settings(flags), read_sightings(sightings)
@@ -28,7 +27,7 @@ def link(
     if out.is_dir():
         raise ReidstreamError(f"--out is the folder {out}. Name a file.")
     embedder = load_embedder(settings.embedder, device=settings.device, threads=settings.threads)
-    links = [DeclaredLink(each.source, each.target, each.min_s, each.typical_s) for each in settings.links]
+    links = settings.declared_links()
     identities = link_sightings(rows, embed_sightings(rows, embedder), Linker(embedder.calibration, links))
     write_identities(out, identities)
     typer.echo(f"{len(identities)} tracks, {len(set(identities.values()))} identities: {out}", err=True)

@@ -134,5 +134,5 @@ class Linking:
 
 
 def serve(settings: Settings, stop: Event) -> None:
-    links = [DeclaredLink(link.source, link.target, link.min_s, link.typical_s) for link in settings.links]
+    links = settings.declared_links()
     lead(Site(settings), "linker", lambda term: Linking(term, links), stop)

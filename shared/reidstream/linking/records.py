@@ -1,22 +1,15 @@
 """What the linker stores and reports. Stored records outlive releases: add fields, with defaults."""
 
 from operator import attrgetter
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from msgspec import Struct
 
 from reidstream.arrays import Floats
+from reidstream.events import DecisionType
 
 TrackKey: TypeAlias = tuple[str, int]  # camera, track
 Box: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom
-DecisionType: TypeAlias = Literal[
-    "identity.created",
-    "identity.matched",
-    "identity.revised",
-    "identity.merged",
-    "identity.split",
-    "identity.forgotten",
-]
 
 
 class Reason(Struct, frozen=True, gc=False):
