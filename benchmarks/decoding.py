@@ -27,9 +27,12 @@ def plain_cpu_s(video: Path, convert: bool) -> float:
     started_s = time.process_time()
     with av.open(str(video)) as container:
         stream = container.streams.video[0]
-        stream.codec_context.options = {"threads": "1"}
-        scale, step = min(1, 960 / max(stream.width, stream.height)), round(stream.average_rate / RATE_HZ)
-        size = {"width": round(stream.width * scale), "height": round(stream.height * scale)}
+        stream.cctx.options = {"threads": "1"}
+        scale, step = (
+            min(1, 960 / max(stream.cctx.width, stream.cctx.height)),
+            round(stream.average_rate / RATE_HZ),
+        )
+        size = {"width": round(stream.cctx.width * scale), "height": round(stream.cctx.height * scale)}
         for index, frame in enumerate(container.decode(stream)):
             if convert and index % max(step, 1) == 0:
                 encode_jpeg(frame.to_ndarray(format="rgb24", threads=1, **size))

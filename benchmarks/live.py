@@ -109,7 +109,7 @@ def camera_faults(clips: list[Path], folder: Path) -> Iterator[list[object]]:
     server, smaller = RtspServer(folder, password="secret"), folder / "smaller.mp4"
     with av.open(str(smaller), "w") as output:
         stream = output.add_stream("libx264", 10, {"bf": "0", "g": "10"})
-        stream.width, stream.height = 320, 180
+        stream.cctx.width, stream.cctx.height = 320, 180
         for picture in read_frames(parse_source(str(clips[0])), rate_hz=10, max_side=320):
             output.mux(stream.encode(av.VideoFrame.from_ndarray(picture.rgb())))
         output.mux(stream.encode())

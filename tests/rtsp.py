@@ -38,7 +38,7 @@ def as_camera(video, folder):
             given.average_rate,
             {"preset": "veryfast", "bf": "0", "g": str(2 * round(given.average_rate))},
         )
-        stream.width, stream.height = given.width, given.height
+        stream.cctx.width, stream.cctx.height = given.cctx.width, given.cctx.height
         for number, frame in enumerate(source.decode(given)):
             frame.pts, frame.time_base, frame.pict_type = number, 1 / given.average_rate, 0
             output.mux(stream.encode(frame))

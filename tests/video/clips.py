@@ -29,22 +29,23 @@ def number_in(frame_rgb):
 
 def make_clip(
     path, frames=60, rate=25, *, codec="libx264", options=None, size=(128, 96), pix_fmt="yuv420p", first=1,
-    times_s=None, audio_s=0, rotation=0, colours=None, muxer=None, draw=numbered,
+    times_s=None, audio_s=0, rotation=0, colours=None, muxer=None, draw=numbered, title=None,
 ):  # fmt: skip
     options = options or {"libx264": H264, "libx265": H265}.get(codec, {})
     with av.open(str(path), "w", options=muxer or {}) as container:
+        container.metadata.update({"title": title} if title else {})
         audio = container.add_stream("aac", 8000, layout="mono") if audio_s else None
         stream = container.add_stream(codec, rate, {"threads": "1", **options})
-        stream.width, stream.height, stream.pix_fmt = *size, pix_fmt
-        tick = stream.codec_context.time_base = Fraction(1, 1000) if times_s else 1 / Fraction(rate)
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = *size, pix_fmt
+        tick = stream.cctx.time_base = Fraction(1, 1000) if times_s else 1 / Fraction(rate)
         if rotation:
             stream.set_display_rotation(rotation)
         for index in range(frames):
             frame = av.VideoFrame.from_ndarray(draw(first + index, size), "rgb24")
             frame = frame.reformat(format=pix_fmt, **colours or {})
             if colours and not index:
-                stream.codec_context.colorspace = frame.colorspace
-                stream.codec_context.color_range = frame.color_range
+                stream.cctx.colorspace = frame.colorspace
+                stream.cctx.color_range = frame.color_range
             frame.pts, frame.time_base = round(times_s[index] / tick) if times_s else index, tick
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
@@ -66,7 +67,7 @@ def full_decode(path):
     """The number that each frame shows, decoding every packet that can be decoded."""
     shown = []
     with av.open(str(path)) as container:
-        container.streams.video[0].thread_count = 1
+        container.streams.video[0].cctx.thread_count = 1
         for packet in container.demux(video=0):
             try:
                 shown += [number_in(frame.to_ndarray(format="rgb24", threads=1)) for frame in packet.decode()]

@@ -73,6 +73,14 @@ def test_ordinary_file_gives_exact_numbers_and_times(tmp_path, name):
     assert_every_frame_is_counted(clip, 62, float(ORDINARY[name].get("rate", 25)))
 
 
+@pytest.mark.parametrize("name", ["door.mp4", "door.avi", "door.mkv"])
+def test_a_title_that_is_not_utf_8_is_no_obstacle(tmp_path, name):
+    clip = make_clip(tmp_path / name, 30, title="Entr?e")
+    assert b"Entr?e" in clip.read_bytes()
+    clip.write_bytes(clip.read_bytes().replace(b"Entr?e", "Entrée".encode("latin-1")))
+    assert_every_frame_is_counted(clip, 30, 25)
+
+
 @pytest.mark.parametrize("offset_s", ["0", "600"])
 def test_joined_transport_streams_play_on(tmp_path, offset_s):
     first = make_clip(tmp_path / "a.ts", 40)

@@ -32,7 +32,7 @@ def read_clip(data: bytes, max_side: int) -> Iterator[Picture]:
     too_long = ReidstreamError(f"a clip may last {MAX_CLIP_S} s. Cut it to the part that shows the person.")
     converter, due_s, number = Converter(max_side), -math.inf, 0
     try:
-        with av.open(io.BytesIO(data), "r", options=_CLIP_OPTIONS, metadata_errors="replace") as container:
+        with av.open(io.BytesIO(data), "r", options=_CLIP_OPTIONS) as container:
             if (container.duration or 0) / av.time_base > MAX_CLIP_S + 1:
                 raise too_long
             for stream in container.streams.video[:1]:

@@ -38,15 +38,15 @@ def open_video(
         streams = [
             stream
             for stream in container.streams.video
-            if stream.codec_context is not None
-            and stream.codec_context.name not in _TEXT_CODECS
+            if stream.cctx is not None
+            and stream.cctx.name not in _TEXT_CODECS
             and not stream.disposition & Disposition.attached_pic
         ]
         if not streams:
             raise source.error("holds no video")
         stream = streams[0]
         try:
-            check_size(stream.codec_context.width, stream.codec_context.height)
+            check_size(stream.cctx.width, stream.cctx.height)
         except ReidstreamError as error:
             raise SourceError(f"{source.name}: {error}") from None
         yield container, stream
@@ -74,7 +74,6 @@ def _open(source: Source, timeout_s: float, hardware: str | None) -> InputContai
             format_name,
             options={"max_pixels": str(MAX_PIXELS), "threads": "1"} | (_LIVE_OPTIONS if source.live else {}),
             timeout=timeout_s if source.live else None,
-            metadata_errors="replace",
             hwaccel=HWAccel(hardware) if hardware else None,
         )
     except av.FFmpegError as error:

@@ -39,7 +39,7 @@ class Decoder:
         live: bool,
         scaled: bool,
     ) -> None:
-        self._codec = stream.codec_context
+        self._codec = stream.cctx
         self._codec.thread_count = 1
         self._codec.copy_opaque = True
         # Only B-frames go without the loop filter. In the others the error adds up from frame to frame:

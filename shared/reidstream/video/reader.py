@@ -42,7 +42,7 @@ def read_frames(
             yield (picture := Picture(timed, converter))
     else:
         with open_video(source, timeout_s, hardware) as (container, stream):
-            scaled = max(stream.width, stream.height) >= _UNFILTERED_SCALE * max_side
+            scaled = max(stream.cctx.width, stream.cctx.height) >= _UNFILTERED_SCALE * max_side
             decoder = Decoder(container, stream, picker.interval_s, live=source.live, scaled=scaled)
             if source.live:
                 frames = read_live(source, container, stream, decoder, timeout_s)

@@ -18,7 +18,7 @@ def write_video(path: Path, frames_rgb: Iterable[Pixels], size: tuple[int, int],
             rate = Fraction(rate_hz).limit_denominator(1001)
             options = {"preset": "ultrafast", "crf": "21", "threads": "1"}
             stream = container.add_stream("libx264", rate, options)
-            stream.width, stream.height = size
+            stream.cctx.width, stream.cctx.height = size
             for frame_rgb in frames_rgb:
                 planes: Pixels = cv2.cvtColor(frame_rgb, cv2.COLOR_RGB2YUV_I420)
                 container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
