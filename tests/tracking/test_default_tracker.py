@@ -133,6 +133,17 @@ def test_two_who_meet_and_turn_back_never_share_a_track_whatever_the_embedder(sa
     assert not set(ids(points, lefts < 500)) & set(ids(points, lefts > 640))
 
 
+def test_a_track_that_was_parted_is_not_stitched_straight_back():
+    def scene(t):
+        lookalike = unit_length(0.7 * RED + BLUE)
+        look = RED if t < 4 else None if t < 4.4 else lookalike
+        return [seen(50 + 110 * t, look=look), seen(1150 - 110 * t, 600, look=GREY)]
+
+    points = follow(scene, 8)
+    upper = points.boxes_xyxy[:, 1] < 400
+    assert not set(ids(points, upper & (points.times_s < 4))) & set(ids(points, upper & (points.times_s > 6)))
+
+
 def test_a_double_box_on_one_person_is_not_a_second_person():
     assert ids(follow(lambda t: [walker(t), seen(54 + 110 * t, 290, 140, score=0.7)], 6)) == [1]
 

@@ -22,7 +22,7 @@ def stitch(tracks: TrackTable, new: Ints, likeness: Likeness) -> tuple[Ints, Int
 
     The mean of a lost track's last three vectors is compared with that of the new track's first three.
     """
-    lost = ((tracks.ids > 0) & ~tracks.visible).nonzero()[0]
+    lost = ((tracks.ids > 0) & ~tracks.visible & ~tracks.parted).nonzero()[0]
     gaps_s = tracks.born_s[new, None] - tracks.seen_s[lost]
     compared = (tracks.vector_counts[new, None] > 0) & (tracks.vector_counts[lost] > 0)
     looks = compared * likeness.log_odds(tracks.mean_vectors(new) @ tracks.mean_vectors(lost).T)
