@@ -24,7 +24,7 @@ def count(video: Path, truth_file: Path) -> Counter[str]:
         motion, rows = test.look(picture), truth[truth[:, 0] == picture.number]
         scored = rows[(rows[:, 6] != 0) & (rows[:, 7] == 1), 2:6]
         if motion.look:
-            true_when_seen, found = rows[:, 2:6], motion.boxes_xyxy
+            true_when_seen, found = rows[:, 2:6], motion.movement.moving_xyxy
         counts.update(
             frames=1,
             looked=int(motion.look),

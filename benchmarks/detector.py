@@ -17,29 +17,30 @@ from reidstream.video.pictures import decode_picture
 
 def detect_all(detector, frames, costs_ms):
     found = []
-    for jpeg, _ in frames:
+    for jpeg, movement, _ in frames:
         frame_rgb, started_s = decode_picture(jpeg), time.process_time()
-        found.append(detector.detect(frame_rgb, np.zeros((0, 4))))
+        found.append(detector.detect(frame_rgb, movement))
         costs_ms.append(1000 * (time.process_time() - started_s))
     return found
 
 
-def time_beside_ours(path, frame):
+def time_beside_ours(path, frames):
     """The network alone, in OpenVINO's default precision and in 32 bits, taking turns with our whole step."""
     ours = load_detector()
+    detect_all(ours, frames, [])  # compiles for each shape
     import openvino  # after ours, which turns its telemetry off
 
     for precision in ({}, {"INFERENCE_PRECISION_HINT": "f32"}):
         model = openvino.Core().compile_model(path, "CPU", {"INFERENCE_NUM_THREADS": 1, **precision})
         request, theirs_ms, ours_ms = model.create_infer_request(), [], []
         image = np.random.default_rng(0).random(tuple(model.input().shape), np.float32)
-        for _ in range(60):
+        for frame in frames:
             started_s = time.process_time()
             request.infer(image, share_inputs=True)
             theirs_ms.append(1000 * (time.process_time() - started_s))
             detect_all(ours, [frame], ours_ms)
         kind = model.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-        theirs, own = np.median(theirs_ms), np.median(ours_ms)
+        theirs, own = np.mean(theirs_ms[1:]), np.mean(ours_ms)
         print(f"{path.name} in {kind}: {theirs:.1f} ms; default: {own:.1f} ms, {own / theirs:.2f} of it")
 
 
@@ -68,12 +69,12 @@ def main():
                 row(f"{camera}, highest score", (f"{score:.2f}" for score in highest))
                 continue
             for name in detectors:
-                figures[name].append(average_precision([truth for _, truth in frames], found[name]))
+                figures[name].append(average_precision([frame.truth for frame in frames], found[name]))
             row(camera, (f"{each[-1]:.0f}" for each in figures.values()))
         row("mean", (f"{np.mean(each):.1f}" for each in figures.values()))
         row("CPU ms a frame", (f"{np.median(each):.1f}" for each in costs_ms.values()))
     for path in options.yolo:
-        time_beside_ours(path, labelled_frames(options.data, "wisenet-1/cam2", 3)[1])
+        time_beside_ours(path, [frame for one in CAMERAS for frame in labelled_frames(options.data, one, 20)])
 
 
 if __name__ == "__main__":

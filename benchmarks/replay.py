@@ -47,7 +47,7 @@ def record(video: Path, detector: Detector, embedder: Embedder, motion_boxes: bo
         motion, detections = motion_test.look(picture), None
         if motion.look:
             frame_rgb = decode_picture(picture.jpeg())
-            detections = perceive(detector, embedder, frame_rgb, picture.source_size, motion.boxes_xyxy)
+            detections = perceive(detector, embedder, frame_rgb, picture.source_size, motion.movement)
         frames.append(Frame(picture.number, picture.time_s, detections))
     return Footage(picture.source_size, frames)
 

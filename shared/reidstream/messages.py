@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reidstream.appearance.pose_geometry import CameraGeometry
 from reidstream.arrays import Floats
-from reidstream.observations import Detections, TrackingStep
+from reidstream.observations import NO_BOXES, Detections, TrackingStep
 
 Version = Literal[1]
 Count = Annotated[int, Meta(ge=0)]
@@ -54,10 +54,16 @@ class Frame(Struct, kw_only=True):
     stamp: Stamp
     jpeg: bytes
     moving_xyxy: Floats
+    changed_xyxy: Floats = NO_BOXES
     wants_thumbnails: bool = False
     ignored: list[list[tuple[float, float]]] = []
     geometry: CameraGeometry | None = None
     camera_motion: Floats | None = None  # (2, 3) affine since the previous frame
+
+    def __post_init__(self) -> None:
+        for boxes_xyxy in (self.moving_xyxy, self.changed_xyxy):
+            if boxes_xyxy.shape[1:] != (4,) or not np.isfinite(boxes_xyxy).all():
+                raise ValueError("the boxes of motion are not rows of four finite numbers")
 
 
 class Outcome(Struct, kw_only=True):

@@ -1,8 +1,24 @@
-"""What the embedder hands to the tracker, and the tracker to the linker."""
+"""What the decoder hands to the embedder, that to the tracker, and the tracker to the linker."""
 
+import numpy as np
 from msgspec import Struct
 
 from reidstream.arrays import Floats, Ints
+
+NO_BOXES: Floats = np.empty((0, 4), np.float32)
+
+
+class Movement(Struct, frozen=True):
+    """What the decoder knows of a frame from those before it."""
+
+    moving_xyxy: Floats = NO_BOXES  # (K, 4) whatever stands in front of the background
+    changed_xyxy: Floats = NO_BOXES  # (C, 4) the patches that changed last, however long ago; tallest first
+
+    def scaled(self, scale: Floats) -> "Movement":
+        return Movement(self.moving_xyxy * scale, self.changed_xyxy * scale)
+
+
+STILL = Movement()
 
 
 class Detections(Struct):

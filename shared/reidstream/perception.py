@@ -10,7 +10,7 @@ from reidstream.appearance.describe import crop, describe
 from reidstream.appearance.pose_geometry import CameraGeometry
 from reidstream.arrays import Floats, Mask, Pixels
 from reidstream.detection import Detector
-from reidstream.observations import Detections
+from reidstream.observations import Detections, Movement
 from reidstream.video.pictures import encode_jpeg
 
 THUMBNAIL_SIDE = 128
@@ -24,13 +24,13 @@ def perceive(
     embedder: Embedder,
     frame_rgb: Pixels,
     source_size: tuple[int, int],
-    moving_xyxy: Floats,
+    movement: Movement,
     ignored: Polygons = (),
     geometry: CameraGeometry | None = None,
 ) -> Detections:
     """`frame_rgb` may be scaled down. All coordinates, in and out, are those of the source."""
     scale = _scale(frame_rgb, source_size)
-    boxes_xyxy, scores = detector.detect(frame_rgb, moving_xyxy * scale)
+    boxes_xyxy, scores = detector.detect(frame_rgb, movement.scaled(scale))
     if ignored:
         kept = ~_centred_in(boxes_xyxy / scale, ignored)
         boxes_xyxy, scores = boxes_xyxy[kept], scores[kept]

@@ -9,7 +9,6 @@ from reidstream.errors import ReidstreamError
 
 NAMES = {"names": "{0: 'person', 1: 'dog', 2: 'car'}"}
 RED_FRAME = np.full((64, 128, 3), (255, 0, 0), np.uint8)
-NO_MOTION = np.zeros((0, 4))
 PERSON, CAR = [40, 8, 56, 40], [80, 24, 112, 40]  # in the frame, which is twice the size of the input
 
 
@@ -64,9 +63,9 @@ def yolox_decoded(folder):
 @pytest.mark.parametrize("family", [yolo11, yolo26, yolov5, yolox, yolox_decoded])
 def test_each_family_gives_the_wanted_classes_in_the_frames_pixels(family, tmp_path):
     path = family(tmp_path)
-    boxes, _ = load_detector(path).detect(RED_FRAME, NO_MOTION)
+    boxes, _ = load_detector(path).detect(RED_FRAME)
     assert boxes == pytest.approx(np.array([PERSON]))
-    boxes, scores = load_detector(path, classes=["Car", "person"]).detect(RED_FRAME, NO_MOTION)
+    boxes, scores = load_detector(path, classes=["Car", "person"]).detect(RED_FRAME)
     assert boxes == pytest.approx(np.array([PERSON, CAR]))
     assert scores.tolist() == pytest.approx([0.9, 0.8])
 

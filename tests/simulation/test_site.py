@@ -24,7 +24,7 @@ def test_truth_boxes_are_where_the_picture_moves(tmp_path):
         for picture in read_frames(parse_source(str(video))):
             motion, true = test.look(picture), truth[(truth[:, 0] == picture.number) & (truth[:, 6] == 1)]
             if motion.look:
-                overlaps += ious(true[:, 2:6], motion.boxes_xyxy).max(axis=1, initial=0).tolist()
+                overlaps += ious(true[:, 2:6], motion.movement.moving_xyxy).max(axis=1, initial=0).tolist()
         assert picture.number == cameras[video.stem]["frames"]
         assert len(overlaps) > 10
         assert np.median(overlaps) > 0.7

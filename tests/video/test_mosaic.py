@@ -29,7 +29,7 @@ def test_mosaic_shows_each_identity_in_its_hue_while_it_is_there(tmp_path):
     )
     render_mosaic([Source("Entrée {1}", str(short)), Source("b", str(long))], tmp_path, tmp_path / "out.mp4")
     with av.open(str(tmp_path / "out.mp4")) as container:
-        assert container.streams.video[0].codec_context.name == "h264"
+        assert container.streams.video[0].cctx.name == "h264"
         frames = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
     assert len(frames) == pytest.approx(2 * RATE_HZ, abs=1)
     assert hues(frames[RATE_HZ - 2]) == []

@@ -95,15 +95,21 @@ def test_box_follows_a_walker_and_stays_while_they_pause():
     motions = watch([room(), *(room(person(left)) for left in places)])[1:]
     for motion, left in zip(motions, places, strict=True):
         if motion.look:
-            assert ious(motion.boxes_xyxy, np.array([person(left)])).ravel().tolist() == pytest.approx(
-                [1], abs=0.15
-            )
+            assert ious(
+                motion.movement.moving_xyxy, np.array([person(left)])
+            ).ravel().tolist() == pytest.approx([1], abs=0.15)
     assert looks(motions)[-1] > 100
+
+
+def test_the_patch_where_somebody_stopped_is_kept():
+    motions = watch([room()] * 5 + [room(person(300))] * 40)
+    assert not len(motions[4].movement.changed_xyxy)
+    assert motions[-1].movement.changed_xyxy.tolist() == [pytest.approx(person(300), abs=20)]
 
 
 def test_person_in_the_first_frame_leaves_no_ghost():
     motions = watch(room(person(100 + 60 * i)) for i in range(5))
-    assert motions[-1].boxes_xyxy.tolist() == [pytest.approx(person(340), abs=4)]
+    assert motions[-1].movement.moving_xyxy.tolist() == [pytest.approx(person(340), abs=4)]
 
 
 def test_change_of_resolution_starts_afresh():

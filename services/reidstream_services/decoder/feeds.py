@@ -105,7 +105,8 @@ class Feed:
         frame = Frame(
             stamp=stamp,
             jpeg=b"" if sent else picture.jpeg(),
-            moving_xyxy=motion.boxes_xyxy,
+            moving_xyxy=motion.movement.moving_xyxy,
+            changed_xyxy=motion.movement.changed_xyxy,
             wants_thumbnails=picture.time_s - self._thumbnails_s >= THUMBNAIL_EVERY_S,
             ignored=self._plan.options.ignore,
             geometry=self._geometry,

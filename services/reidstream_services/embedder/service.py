@@ -15,6 +15,7 @@ from reidstream.config import Settings
 from reidstream.detection import load_detector
 from reidstream.errors import ReidstreamError, Unavailable
 from reidstream.messages import Frame, Result
+from reidstream.observations import Movement
 from reidstream.perception import perceive, thumbnails
 from reidstream.video.pictures import decode_picture
 
@@ -67,9 +68,9 @@ class Embedding:
             frame_rgb = decode_picture(frame.jpeg)
         except ReidstreamError as error:
             return self._failed(delivery, frame, str(error))
-        size = frame.stamp.size
+        size, movement = frame.stamp.size, Movement(frame.moving_xyxy, frame.changed_xyxy)
         found = perceive(
-            self._detector, self._embedder, frame_rgb, size, frame.moving_xyxy, frame.ignored, frame.geometry
+            self._detector, self._embedder, frame_rgb, size, movement, frame.ignored, frame.geometry
         )
         return Result(
             stamp=frame.stamp,

@@ -10,6 +10,7 @@ from reidstream.detection.selection import select
 from reidstream.extras import needs_extra
 from reidstream.inference.hub import converted_model
 from reidstream.inference.runtime import Network
+from reidstream.observations import STILL, Movement
 
 PIXELS = 640 * 384
 # Of DETR's odds: on surveillance footage, under half of the boxes that it scores 0.9 are right.
@@ -33,7 +34,7 @@ class DetrDetector:
         self._network = network
         self._classes = class_numbers(classes, COCO_IDS, name)
 
-    def detect(self, frame_rgb: Pixels, moving_xyxy: Floats) -> tuple[Floats, Floats]:
+    def detect(self, frame_rgb: Pixels, movement: Movement = STILL) -> tuple[Floats, Floats]:
         size = frame_rgb.shape[1::-1]
         [boxes], [probabilities] = self._network(fit_to_budget(frame_rgb, PIXELS)[None])
         claimed = probabilities[:, self._classes].sum(1)

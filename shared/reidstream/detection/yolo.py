@@ -12,6 +12,7 @@ from reidstream.detection.grid import cells, corners
 from reidstream.detection.selection import select
 from reidstream.errors import ReidstreamError
 from reidstream.inference.runtime import Network
+from reidstream.observations import STILL, Movement
 
 USUAL_SIDE = 640
 PADDING = 114
@@ -50,7 +51,7 @@ class YoloDetector:
                 raise ReidstreamError(f"{name}: not a plain detection model. Export one with task=detect.")
         self._classes = class_numbers(classes, known, name)
 
-    def detect(self, frame_rgb: Pixels, moving_xyxy: Floats) -> tuple[Floats, Floats]:
+    def detect(self, frame_rgb: Pixels, movement: Movement = STILL) -> tuple[Floats, Floats]:
         height, width = frame_rgb.shape[:2]
         scale = min(self._size[0] / width, self._size[1] / height)
         columns, rows = max(round(width * scale), 1), max(round(height * scale), 1)

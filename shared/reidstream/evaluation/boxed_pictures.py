@@ -45,7 +45,7 @@ def read_boxed_pictures(folders: Sequence[Path]) -> list[BoxedPicture]:
 
 def score_detector(detector: Detector, pictures: Sequence[BoxedPicture]) -> float:
     """AP50 in percent."""
-    found = (detector.detect(picture.picture_rgb, np.zeros((0, 4))) for picture in pictures)
+    found = (detector.detect(picture.picture_rgb) for picture in pictures)
     return average_precision([picture.truth for picture in pictures], found)
 
 

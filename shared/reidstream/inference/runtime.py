@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,19 +22,23 @@ IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 
 Tensor: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Shape: TypeAlias = tuple[int, ...]
+Run: TypeAlias = Callable[[Tensor], list[Tensor]]
 
 
 @dataclass(frozen=True)
 class Network:
     """A compiled model with one input. Not for use from two threads at once."""
 
-    run: Callable[[Tensor], list[Tensor]]
+    compiled: Callable[[Shape | None], Run]  # for inputs of one shape, or of any
     metadata: dict[str, str]
     input_shape: tuple[int | None, ...]  # None where any size will do
     input_dtype: np.dtype[Any]
 
-    def __call__(self, batch: Tensor) -> list[Tensor]:
-        return self.run(np.ascontiguousarray(batch, self.input_dtype))
+    def __call__(self, batch: Tensor, *, usual_shape: bool = False) -> list[Tensor]:
+        """A `usual_shape` is compiled once for itself, which takes 0.3 s and then saves 1 ms a call."""
+        run = self.compiled(batch.shape if usual_shape else None)
+        return run(np.ascontiguousarray(batch, self.input_dtype))
 
 
 def load_network(path: Path | str, device: str = "cpu", threads: int = 1) -> Network:
@@ -69,13 +74,18 @@ def _load_openvino(path: Path, threads: int) -> Network:
         # The default is bfloat16 where the processor has it, so results would differ between hosts.
         "INFERENCE_PRECISION_HINT": "f32",
     }
-    request = core.compile_model(model, "CPU", settings).create_infer_request()
-    return Network(
-        lambda batch: list(request.infer(batch, share_inputs=True).to_tuple()),
-        metadata,
-        shape,
-        np.dtype(port.element_type.to_dtype()),
-    )
+
+    @cache
+    def compiled(fixed: Shape | None) -> Run:
+        copy = model.clone()
+        if fixed:
+            copy.reshape(fixed)
+        request = core.compile_model(copy, "CPU", settings).create_infer_request()
+        return lambda batch: list(request.infer(batch, share_inputs=True).to_tuple())
+
+    if metadata.get("kind") != "detector":  # whose shapes are all usual ones
+        compiled(None)
+    return Network(compiled, metadata, shape, np.dtype(port.element_type.to_dtype()))
 
 
 def _load_onnxruntime(path: Path, device: str, threads: int) -> Network:
@@ -101,7 +111,7 @@ def _load_onnxruntime(path: Path, device: str, threads: int) -> Network:
     [port] = session.get_inputs()
     element = port.type.removeprefix("tensor(").removesuffix(")")
     return Network(
-        lambda batch: list(session.run(None, {port.name: batch})),
+        lambda _: lambda batch: list(session.run(None, {port.name: batch})),
         dict(session.get_modelmeta().custom_metadata_map),
         tuple(side if isinstance(side, int) else None for side in port.shape),
         np.dtype("float32" if element == "float" else element),

@@ -16,7 +16,7 @@ from reidstream.arrays import Floats, Pixels
 from reidstream.boxes import ious
 from reidstream.detection import Detector
 from reidstream.errors import ReidstreamError
-from reidstream.observations import Detections
+from reidstream.observations import NO_BOXES, Detections
 from reidstream.perception import THUMBNAIL_SIDE
 from reidstream.search.clips import read_clip
 from reidstream.search.results import Subject
@@ -27,7 +27,6 @@ MOST_SUBJECTS = 24
 LIKELY_SCORE = 0.4  # lenient, as the user chooses
 FRAME_SIDE = 960
 
-_NO_BOXES = np.zeros((0, 4), np.float32)
 _PICTURE_MARKS = (b"\xff\xd8", b"\x89PNG", b"BM", b"II*", b"MM\0", b"P5", b"P6", b"GIF8")
 
 
@@ -75,10 +74,10 @@ class Finder:
     def _in_picture(self, frame_rgb: Pixels, scale: float = 1, time_s: float | None = None) -> list[Look]:
         """`scale` leads to the file's own pixels. A tall picture without a detection counts as a crop."""
         size = width, height = frame_rgb.shape[1], frame_rgb.shape[0]
-        boxes_xyxy: Floats = _NO_BOXES
+        boxes_xyxy: Floats = NO_BOXES
         if not _is_crop(*size):
             small = cv2.resize(frame_rgb, fit(size, FRAME_SIDE), interpolation=cv2.INTER_AREA)
-            boxes_xyxy, scores = self._detector().detect(small, _NO_BOXES)
+            boxes_xyxy, scores = self._detector().detect(small)
             likely = np.flatnonzero(scores >= LIKELY_SCORE)[: 4 * MOST_SUBJECTS]
             boxes_xyxy, scores = boxes_xyxy[likely] * (width / small.shape[1]), scores[likely]
         if not len(boxes_xyxy):

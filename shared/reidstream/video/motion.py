@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from reidstream.arrays import Floats, Pixels
+from reidstream.observations import NO_BOXES, Movement
 from reidstream.video.background import Background
 from reidstream.video.difference import beyond_noise, edges, relit
 from reidstream.video.picture import Picture
@@ -25,12 +26,13 @@ _MIN_PIXELS = 8
 _HABIT_S = 10.0
 _RESTLESS = 0.15  # the share of recent time for which a place has been changing
 _LARGE_SHARE = 0.01  # of the view: a change that counts wherever it is
+_MOST_PATCHES = 32
 _NEARBY = np.ones((7, 7), np.uint8)
 
 
 class Motion(Struct):
     look: bool
-    boxes_xyxy: Floats  # (K, 4) in source pixels
+    movement: Movement  # in source pixels
 
 
 class MotionTest:
@@ -56,14 +58,14 @@ class MotionTest:
         look = moving or self._was_moving or time_s - self._started_s < OPENING_S
         look = look or time_s - self._looked_s > wait_s - 0.01
         self._was_moving = moving
-        boxes = np.empty((0, 4), np.float32)
+        boxes = NO_BOXES
         if look:
             if self._wants_boxes:
                 planes = [luma, picture.plane(1, _SIDE), picture.plane(2, _SIDE)]
                 self._background = self._background or Background(planes, self._watched)
-                boxes = self._background.boxes(planes, time_s - self._looked_s) * np.tile(self._scale, 2)
+                boxes = self._background.boxes(planes, time_s - self._looked_s)
             self._remember(smooth, time_s)
-        return Motion(look, boxes)
+        return Motion(look, Movement(boxes, self._changed_xyxy).scaled(np.tile(self._scale, 2)))
 
     def _start(self, picture: Picture, smooth: Pixels) -> None:
         self._source_size = picture.source_size
@@ -72,7 +74,7 @@ class MotionTest:
         for polygon in self._ignored:
             cv2.fillPoly(self._watched, [np.round(np.divide(polygon, self._scale)).astype(np.int32)], 0)
         self._habit = np.zeros(smooth.shape, np.float32)
-        self._background = None
+        self._background, self._changed_xyxy = None, NO_BOXES
         self._started_s = self._compared_s = picture.time_s
         self._remember(smooth, picture.time_s)
 
@@ -91,6 +93,14 @@ class MotionTest:
         count = cv2.countNonZero(changed)
         fresh = count and int(np.count_nonzero(changed & (self._habit < 255 * _RESTLESS)))
         rate = 1 - math.exp((self._compared_s - time_s) / _HABIT_S)
-        cv2.accumulateWeighted(cv2.dilate(changed, _NEARBY), self._habit, rate)
+        cv2.accumulateWeighted(spread := cv2.dilate(changed, _NEARBY), self._habit, rate)
+        if fresh >= _MIN_PIXELS:  # Otherwise they are kept: whoever stops is where things last changed.
+            self._changed_xyxy = _largest_patches(spread)
         self._compared_s = time_s
         return fresh >= _MIN_PIXELS or count > _LARGE_SHARE * changed.size, count >= _MIN_PIXELS
+
+
+def _largest_patches(mask: Pixels) -> Floats:
+    outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    largest = sorted(map(cv2.boundingRect, outlines), key=lambda box: -box[3])[:_MOST_PATCHES]
+    return np.array([(x, y, x + width, y + height) for x, y, width, height in largest], np.float32)

@@ -84,7 +84,7 @@ def _size_by_ffmpeg(data: bytes) -> tuple[int, int]:
     options = {"format_whitelist": formats, "max_pixels": str(MAX_PIXELS)}
     try:
         with av.open(io.BytesIO(data), "r", options=options) as container:
-            codec = container.streams.video[0].codec_context
+            codec = container.streams.video[0].cctx
             return codec.width, codec.height
     except (av.FFmpegError, OSError):
         return 0, 0

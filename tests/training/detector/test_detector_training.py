@@ -95,7 +95,7 @@ def test_a_trained_checkpoint_exports_to_a_file_that_detects(tmp_path):
     (tmp_path / "a.txt").write_text("0 0.267 0.45 0.133 0.5")
     train_detector([tmp_path], Run(tmp_path / "first.pt", steps=1), "none", batch=1)
     export_detector(tmp_path / "first.pt", tmp_path / "detector.onnx", [], int8=False)
-    boxes, scores = load_detector(str(tmp_path / "detector.onnx")).detect(np.zeros((90, 70, 3), "u1"), None)
+    boxes, scores = load_detector(str(tmp_path / "detector.onnx")).detect(np.zeros((90, 70, 3), "u1"))
     assert boxes.shape == (len(scores), 4)
 
 

@@ -14,7 +14,7 @@ from reidstream.video.writer import write_video
 class RedThings:
     """Stands in for DETR, with something to teach that the shipped detector cannot know."""
 
-    def detect(self, frame_rgb, moving_xyxy):
+    def detect(self, frame_rgb):
         red = (frame_rgb[..., 0] > 150) & (frame_rgb[..., 2] < 90)
         boxes = cv2.connectedComponentsWithStats(red.astype(np.uint8))[2][1:, :4].astype(float)
         return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]), np.ones(len(boxes))
@@ -47,7 +47,7 @@ def test_a_detector_that_agrees_better_with_its_teacher_is_kept(tmp_path):
     verdict = module.specialise([source], Run(out, 30, learning_rate=module.LEARNING_RATE * 4), frames=12)
     assert verdict.after > verdict.before + 10
     frame_rgb = decode_picture(module.sample_frames(source, 1)[0])
-    assert len(load_detector(str(out)).detect(frame_rgb, None)[0]) >= 4
+    assert len(load_detector(str(out)).detect(frame_rgb)[0]) >= 4
 
 
 def test_one_that_gains_nothing_leaves_an_earlier_file_alone(tmp_path, monkeypatch):

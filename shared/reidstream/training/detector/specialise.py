@@ -81,7 +81,7 @@ def _labelled(
             jpegs = sample_frames(source, max(frames // len(sources), 4))
             for index, jpeg in enumerate(jpegs):
                 frame_rgb = decode_picture(jpeg)
-                truth = truth_from_scores(*teacher.detect(frame_rgb, np.zeros((0, 4))))
+                truth = truth_from_scores(*teacher.detect(frame_rgb))
                 held_back = index >= (1 - HELD_BACK_SHARE) * len(jpegs)
                 (exam if held_back else lessons).append(BoxedPicture(frame_rgb, truth))
                 report(number + index / len(jpegs), source.name)
