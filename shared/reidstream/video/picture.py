@@ -1,6 +1,6 @@
 """A picked frame, converted only as far as somebody asks."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import av
 import cv2
@@ -33,6 +33,7 @@ class Converter:
         self.max_side = max_side
         self._to_planar = VideoReformatter()
         self._to_packed = VideoReformatter()
+        self._blank = lru_cache(1)(av.VideoFrame)  # a new one each time would fragment the heap
 
     def planar(self, frame: av.VideoFrame) -> av.VideoFrame:
         """8-bit YUV 4:2:0, which nearly all video is already."""
@@ -45,7 +46,7 @@ class Converter:
         """Scaled plane by plane before the colours are converted, in a third of FFmpeg's own time."""
         size = fit((planar.width, planar.height), self.max_side)
         if size != (planar.width, planar.height):
-            small = av.VideoFrame(*size, planar.format.name)
+            small = self._blank(*size, planar.format.name)
             small.colorspace, small.color_range = planar.colorspace, planar.color_range
             for source, target in zip(planar.planes, small.planes, strict=True):
                 _shrink(_view(source), (target.width, target.height), _view(target))
