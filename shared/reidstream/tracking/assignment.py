@@ -1,5 +1,6 @@
 """The one assignment step that every tracker uses."""
 
+import lap
 import numpy as np
 
 from reidstream.arrays import Floats, Ints, Mask
@@ -20,15 +21,14 @@ class Assignment:
 
         A pair whose gain is not positive is never made.
         """
-        from scipy.optimize import linear_sum_assignment  # 0.3 s, which a decoder need not pay
-
         rows, columns = (self.free_tracks & tracks).nonzero()[0], (self.free_boxes & boxes).nonzero()[0]
         if not len(rows) or not len(columns):
             return
         offered = np.maximum(gains[rows[:, None], columns], 0)
-        best_rows, best_columns = linear_sum_assignment(offered, maximize=True)
-        made = offered[best_rows, best_columns] > 0
-        rows, columns = rows[best_rows[made]], columns[best_columns[made]]
+        # SciPy's solver takes 0.3 s and 35 MB to import. A row without a column gets -1.
+        best = lap.lapjv(-offered, extend_cost=True, return_cost=False)[0]
+        made = (best >= 0) & (offered[np.arange(len(rows)), best] > 0)
+        rows, columns = rows[made], columns[best[made]]
         self._box_of[rows] = columns
         self.gains[rows] = gains[rows, columns]
         self.free_tracks[rows] = self.free_boxes[columns] = False
