@@ -1,5 +1,6 @@
 """From a network's many guesses to one box for each thing."""
 
+import cv2
 import numpy as np
 
 from reidstream.arrays import Floats, Ints
@@ -20,17 +21,19 @@ def select(boxes_xyxy: Floats, scores: Floats, frame_size: tuple[int, int]) -> t
     boxes_xyxy = np.clip(boxes_xyxy, 0, frame_size * 2).astype(np.float32)
     likely = _best_first(np.where(areas(boxes_xyxy) >= 1, scores, 0))[:MOST_GUESSES]
     boxes_xyxy, scores = boxes_xyxy[likely], scores[likely].astype(np.float32)
-    overlaps = ious(boxes_xyxy, boxes_xyxy)
-    free, leaders, means = np.ones(len(scores), bool), [], []
-    while free.any():
-        leaders.append(leader := free.argmax())
-        same = free & (overlaps[leader] > SAME_THING_IOU)
-        means.append(scores[same] @ boxes_xyxy[same] / scores[same].sum())
-        free &= ~same
-    excess = np.tril(overlaps[leaders][:, leaders] - SUSPECT_IOU, -1).clip(min=0)
+    if len(likely) < 2:
+        return boxes_xyxy, scores
+    boxes_xywh = np.hstack([boxes_xyxy[:, :2], boxes_xyxy[:, 2:] - boxes_xyxy[:, :2]])
+    leaders: Ints = np.asarray(cv2.dnn.NMSBoxes(boxes_xywh.tolist(), scores.tolist(), 0, SAME_THING_IOU))
+    overlaps = ious(boxes_xyxy[leaders], boxes_xyxy)
+    # A guess goes to the best leader that suppressed it. Clipping keeps one that rounding leaves just short.
+    owners = overlaps.clip(max=SAME_THING_IOU).argmax(axis=0)
+    weights = (owners == np.arange(len(leaders))[:, None]) * scores
+    means = weights @ boxes_xyxy / weights.sum(axis=1, keepdims=True)
+    excess = np.tril(overlaps[:, leaders] - SUSPECT_IOU, -1).clip(min=0)
     scores = scores[leaders] * (1 - 1.5 * excess).prod(1)
     kept = _best_first(scores)
-    return np.array(means, np.float32).reshape(-1, 4)[kept], scores[kept]
+    return means[kept], scores[kept]
 
 
 def _best_first(scores: Floats) -> Ints:

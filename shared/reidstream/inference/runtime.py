@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -20,6 +20,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 SHIPPED_MODELS = Path(__file__).parent / "models"
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
+MOST_SHAPES = 16  # kept compiled, at about 10 MB each
 
 Tensor: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Shape: TypeAlias = tuple[int, ...]
@@ -36,7 +37,7 @@ class Network:
     input_dtype: np.dtype[Any]
 
     def __call__(self, batch: Tensor, *, usual_shape: bool = False) -> list[Tensor]:
-        """A `usual_shape` is compiled once for itself, which takes 0.3 s and then saves 1 ms a call."""
+        """A `usual_shape` is compiled once for itself, which takes 0.2 s and then saves 1 ms a call."""
         run = self.compiled(batch.shape if usual_shape else None)
         return run(np.ascontiguousarray(batch, self.input_dtype))
 
@@ -75,7 +76,7 @@ def _load_openvino(path: Path, threads: int) -> Network:
         "INFERENCE_PRECISION_HINT": "f32",
     }
 
-    @cache
+    @lru_cache(MOST_SHAPES)
     def compiled(fixed: Shape | None) -> Run:
         copy = model.clone()
         if fixed:
