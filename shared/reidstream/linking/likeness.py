@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from reidstream.arrays import Floats, Ints, Mask
 
-CROP_NOISE = 0.25  # the share of one crop's centred vector that averaging over its visit removes
+CROP_NOISE = 0.15  # the share of one crop's centred vector that averaging over its visit removes
 FACING = 0.08  # one person is so much more alike from the same side, and less from the opposite
 HIGHEST = 0.92  # no two visits are expected to be more alike
 NARROWEST = 0.12  # however alike the links so far, the next view of a person may be a poor one
-UNSURE = 0.12  # how far a new site's cosine for one person may be from the calibration's
+UNSURE = 0.17  # how far a new site's cosine for one person may be from the calibration's
 # The shapes of the two cases, in the site's own deviations. Fitted by log loss on eight streams and sites.
 CORE = 0.78  # the width of the strangers' bell
 DIFFERENT_TAIL = 1.3  # where it turns into the exponential tail of lookalikes

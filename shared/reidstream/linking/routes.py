@@ -47,7 +47,7 @@ _ANY_TIME = _after(np.ones(_BINS))
 # Shares of those who leave a camera, by transit: to any other camera, and back to the same.
 _PRIORS = (
     0.28 * _bell(2.3, 1.5) + 0.16 * _bell(0.0, 0.8) + 0.04 * _bell(-2.0, 1.5) + 0.05 * _ANY_TIME,
-    0.18 * _after(_bell(0.0, 1.0)) + 0.05 * _after(_bell(3.0, 1.5)) + 0.03 * _ANY_TIME,
+    0.3 * _after(_bell(0.0, 1.0)) + 0.08 * _after(_bell(3.0, 1.5)) + 0.03 * _ANY_TIME,
 )
 _PRIOR_SO_FAR = np.cumsum(_PRIORS[0] + _PRIORS[1]).tolist()
 

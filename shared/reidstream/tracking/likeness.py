@@ -9,7 +9,7 @@ _MEMORY = 500  # samples
 _PRIOR_WEIGHT = 10  # samples
 # Log distances are placed on a scale from 0, typical of one person, to 1, typical of two.
 _PRIOR_LENGTH, _LEAST_LENGTH = 1.4, 0.5
-_EVEN_PLACE = 0.55
+_EVEN_PLACE = 0.51
 _SLOPE = 10.0
 _LOWEST, _HIGHEST = -6.0, 3.0  # strangers can dress alike
 
