@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from reidstream.arrays import Floats, Ints
-from reidstream.errors import ReidstreamError
 from reidstream.observations import TrackingStep
+from reidstream.outputs import writing
 from reidstream.tables import read_table
 from reidstream.tracking.smoothing import smooth_boxes
 
@@ -45,10 +45,8 @@ def write_tracks(
     table = table[np.lexsort((table[:, 7], table[:, 1], table[:, 0]))]
     table = table[np.diff(table[:, :2], axis=0, prepend=-1).any(axis=1)]
     table[:, 4:6] -= table[:, 2:4]
-    try:
+    with writing(path):
         np.savetxt(path, table[:, :7], "%d,%d,%.2f,%.2f,%.2f,%.2f,%.3f,-1,-1,-1")
-    except OSError as error:
-        raise ReidstreamError(f"{path}: cannot write it ({error.strerror}).") from None
 
 
 def write_steps(path: Path, steps: Iterable[TrackingStep], fps: float) -> None:

@@ -1,4 +1,4 @@
-"""Files that a long command writes at its end."""
+"""The files that commands write."""
 
 import tempfile
 from collections.abc import Iterator
@@ -12,11 +12,12 @@ from reidstream.errors import ReidstreamError
 def writing(path: Path, *, folder: bool = False) -> Iterator[None]:
     """Finds out before the work whether `path` can be written, and words the disk's refusals."""
     try:
-        parent = path if folder else path.parent
-        parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=parent).close()
         if not folder and path.is_dir():
             raise ReidstreamError(f"{path} is a folder: name a file")
+        if folder or not path.exists():  # one that exists may be a device, such as /dev/stdout
+            parent = path if folder else path.parent
+            parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=parent).close()
         yield
     except OSError as error:
         raise ReidstreamError(f"cannot write {path} ({error})") from None

@@ -1,7 +1,6 @@
 """Someone else's tracks, as a table of crops, put through the online linker."""
 
 import csv
-import io
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,7 +10,6 @@ from msgspec import Struct
 
 from reidstream.appearance import Embedder
 from reidstream.arrays import Floats
-from reidstream.errors import ReidstreamError
 from reidstream.linking.linker import TICK_S, Linker
 from reidstream.observations import TrackPoints
 from reidstream.tables import read_table
@@ -95,11 +93,6 @@ def _point(track: int, time_s: float, vector: Floats) -> TrackPoints:
 
 
 def write_identities(path: Path, identities: Mapping[tuple[str, str], int]) -> None:
-    text = io.StringIO()
     rows = [(*key, identity) for key, identity in identities.items()]
-    csv.writer(text, lineterminator="\n").writerows([("camera", "track", "identity"), *rows])
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text.getvalue(), encoding="utf-8")
-    except OSError as error:
-        raise ReidstreamError(f"{path}: cannot write it ({error.strerror}).") from None
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([("camera", "track", "identity"), *rows])

@@ -37,7 +37,7 @@ def test_no_detections_give_an_empty_file(tmp_path):
         ({"every": 0}, "--every"),
         ({"every": 250}, "10 s apart"),
         ({"out": "det.txt"}, "overwrite"),
-        ({"out": "missing/out.txt"}, "cannot write"),
+        ({"out": "det.txt/out.txt"}, "cannot write"),
     ],
 )
 def test_a_bad_option_is_named(tmp_path, options, message):

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from reidstream.errors import ReidstreamError
+from reidstream.outputs import writing
 from reidstream_services.cli.options import Flags, with_flags
 
 
@@ -24,12 +25,11 @@ def link(
     settings, rows = load_settings(flags), read_sightings(sightings)
     if out.exists() and out.samefile(sightings):
         raise ReidstreamError(f"--out would overwrite the sightings in {sightings}. Name another file.")
-    if out.is_dir():
-        raise ReidstreamError(f"--out is the folder {out}. Name a file.")
     embedder = load_embedder(settings.embedder, device=settings.device, threads=settings.threads)
-    links = settings.declared_links()
-    identities = link_sightings(rows, embed_sightings(rows, embedder), Linker(embedder.calibration, links))
-    write_identities(out, identities)
+    linker = Linker(embedder.calibration, settings.declared_links())
+    with writing(out):
+        identities = link_sightings(rows, embed_sightings(rows, embedder), linker)
+        write_identities(out, identities)
     typer.echo(f"{len(identities)} tracks, {len(set(identities.values()))} identities: {out}", err=True)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reidstream.errors import ReidstreamError
+from reidstream.outputs import writing
 from reidstream_services.cli.gallery import Cameras, Json, Since, Until
 from reidstream_services.cli.options import MODELS, SITE, Flags, with_flags
 from reidstream_services.cli.site import client_for
@@ -99,15 +99,12 @@ def _line(match: "Match") -> str:
 
 
 def _save_thumbnails(client: "Client", result: "SearchResult", folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
+    with writing(folder, folder=True):
         for match in result.matches:
             for number, visit in enumerate(match.journey.visits, 1):
                 if visit.thumbnail:
                     jpeg = client.thumbnail(visit.camera, visit.track)
                     (folder / f"{match.identity}-{number}.jpg").write_bytes(jpeg)
-    except OSError as error:
-        raise ReidstreamError(f"cannot write into {folder}: {error.strerror}.") from None
 
 
 COMMANDS = [search, fit_text]

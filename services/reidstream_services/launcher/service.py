@@ -24,6 +24,7 @@ from reidstream.client import Client
 from reidstream.config import Settings, load_settings
 from reidstream.errors import ReidstreamError, Unavailable
 from reidstream.events import EventId
+from reidstream.outputs import writing
 from reidstream.results import EVENTS_FILE, final_tracks, read_events, write_camera_files
 from reidstream_services.api.address import address_of, listen
 from reidstream_services.decoder.plan import already_finished, check_plans, plan_cameras
@@ -242,8 +243,5 @@ def _flags_given(settings: Settings, *names: str) -> str:
 
 
 def _open_log(out: Path) -> IO[str]:
-    try:
-        out.mkdir(parents=True, exist_ok=True)
+    with writing(out, folder=True):
         return (out / EVENTS_FILE).open("w", encoding="utf-8")
-    except OSError as error:
-        raise ReidstreamError(f"cannot write into {out}: {error.strerror}.") from None

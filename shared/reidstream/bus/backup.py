@@ -3,6 +3,7 @@
 import time
 import zipfile
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
@@ -20,6 +21,7 @@ from reidstream.errors import ReidstreamError
 from reidstream.events import EventId
 from reidstream.linking.records import Visit
 from reidstream.messages import Stamp
+from reidstream.outputs import writing
 
 _HEADER = "site.msgpack"
 _PAGE = 1000
@@ -43,7 +45,8 @@ def back_up(site: Site, path: Path) -> int:
     """Safe while the site runs. Returns the number of identities."""
     partial, identities = path.with_name(f"{path.name}.partial"), set()
     tracks = gallery.written_tracks(site)
-    try:
+    with writing(path), ExitStack() as undo:
+        undo.callback(partial.unlink, missing_ok=True)
         partial.touch(mode=0o600)
         with zipfile.ZipFile(partial, "w") as archive:
             for first in range(0, len(tracks), _PAGE):
@@ -58,11 +61,6 @@ def back_up(site: Site, path: Path) -> int:
             header = Header(FORMAT, read_card(site), learned, labels, finished, last_event_id(site))
             archive.writestr(_HEADER, encode(header))
         partial.replace(path)
-    except OSError as error:
-        raise ReidstreamError(f"cannot write {path}: {error.strerror}.") from None
-    finally:
-        if partial.exists():
-            partial.unlink()
     return len(identities)
 
 

@@ -15,6 +15,7 @@ from reidstream.codec import encode
 from reidstream.errors import ReidstreamError
 from reidstream.evaluation.datasets import Tracklet, load_dataset, spread
 from reidstream.evaluation.embedding import embed_tracklets
+from reidstream.outputs import writing
 from reidstream.search.head import GROUPS, TRAITS, TextHead, chances_of, head_path
 
 CROPS_PER_VISIT = 3
@@ -89,10 +90,8 @@ def fit_linear(vectors: Floats, traits: Floats, persons: Sequence[str]) -> tuple
 
 def save_head(head: TextHead, embedder: str) -> Path:
     path = head_path(embedder)
-    try:
+    with writing(path):
         path.write_bytes(encode(head))
-    except OSError as error:
-        raise ReidstreamError(f"cannot write {path}: {error.strerror}.") from None
     return path
 
 
