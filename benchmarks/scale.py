@@ -16,7 +16,9 @@ from reidstream.bus.cameras import FileOffer, read_linked, register_files, regis
 from reidstream.bus.frames import publish_frame
 from reidstream.bus.streams import append
 from reidstream.messages import Frame, Result, Stamp
+from reidstream.observations import NO_BOXES
 from reidstream.simulation import simulate_detections
+from reidstream.video.motion import MotionTest
 from reidstream.video.reader import read_frames
 from reidstream.video.source import parse_source
 from tests.sites import Deployment, wait_for
@@ -63,14 +65,20 @@ def replay(cameras: int, folder: Path) -> list[object]:
 
 def pool_rate_hz(embedders: int, video: Path, folder: Path) -> float:
     """The frames wait in the stream, so that the pool alone is the limit."""
-    pictures = [(one.jpeg(), one.source_size) for one in read_frames(parse_source(str(video)))]
+    test = MotionTest(boxes=False)
+    pictures = [
+        (one.jpeg(), one.source_size, test.look(one).movement.changed_xyxy)
+        for one in read_frames(parse_source(str(video)))
+    ]
     with Deployment(folder, detector="default", embedder="default") as deployment:
         site, count = deployment.site, 600 * embedders
         register_files(site, [FileOffer("camera", "", None, RATE_HZ, None)])
         for seq in range(count):
-            jpeg, size = pictures[seq % len(pictures)]
+            jpeg, size, changed_xyxy = pictures[seq % len(pictures)]
             stamp = Stamp("camera", 1, seq + 1, False, seq / RATE_HZ, seq + 1, size)
-            publish_frame(site, Frame(stamp=stamp, jpeg=jpeg, moving_xyxy=np.zeros((0, 4), np.float32)))
+            publish_frame(
+                site, Frame(stamp=stamp, jpeg=jpeg, moving_xyxy=NO_BOXES, changed_xyxy=changed_xyxy)
+            )
         for _ in range(embedders):
             deployment.start("embedder")
         marks = {}

@@ -21,3 +21,12 @@ def writing(path: Path, *, folder: bool = False) -> Iterator[None]:
         yield
     except OSError as error:
         raise ReidstreamError(f"cannot write {path} ({error})") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a draft to write, which then takes the place of `path`. A reader never meets half a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+        yield (draft := Path(folder, path.name))
+        draft.replace(path)

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from reidstream.extras import needs_extra
-from reidstream.inference.hub import converted_model, hub_file
+from reidstream.inference.hub import hub_file
+from reidstream.inference.kept import kept_path
 
 REPOSITORY = "kaiyangzhou/osnet"
 REVISION = "a5c5cc037c24235cda3b21085b93ad77c9616224"
@@ -16,7 +17,7 @@ SHA256 = "48df972f72887b95cf3b43b3a07c3a7d2398381aea0f9cae64a7ef11d512b727"
 
 def osnet_file() -> Path:
     """Downloaded and converted on first use, which alone needs torch."""
-    path = converted_model(f"osnet-{SHA256[:16]}.onnx")
+    path = kept_path(f"osnet-{SHA256[:16]}.onnx")
     if not path.is_file():
         with needs_extra("workshop", "converting osnet"):
             from reidstream.training.embedder.export import export_embedder

@@ -3,7 +3,6 @@
 import time
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
@@ -21,7 +20,7 @@ from reidstream.errors import ReidstreamError
 from reidstream.events import EventId
 from reidstream.linking.records import Visit
 from reidstream.messages import Stamp
-from reidstream.outputs import writing
+from reidstream.outputs import replacing, writing
 
 _HEADER = "site.msgpack"
 _PAGE = 1000
@@ -43,12 +42,10 @@ class SavedVisit(Struct):
 
 def back_up(site: Site, path: Path) -> int:
     """Safe while the site runs. Returns the number of identities."""
-    partial, identities = path.with_name(f"{path.name}.partial"), set()
-    tracks = gallery.written_tracks(site)
-    with writing(path), ExitStack() as undo:
-        undo.callback(partial.unlink, missing_ok=True)
-        partial.touch(mode=0o600)
-        with zipfile.ZipFile(partial, "w") as archive:
+    tracks, identities = gallery.written_tracks(site), set()
+    with writing(path), replacing(path) as draft:
+        draft.touch(mode=0o600)
+        with zipfile.ZipFile(draft, "w") as archive:
             for first in range(0, len(tracks), _PAGE):
                 stored = gallery.read_visit_fields(site, tracks[first : first + _PAGE], "record", "thumbnail")
                 page = [SavedVisit(decode(record, Visit), jpeg) for record, jpeg in stored if record]
@@ -60,7 +57,6 @@ def back_up(site: Site, path: Path) -> int:
             learned = gallery.read_learned(site)
             header = Header(FORMAT, read_card(site), learned, labels, finished, last_event_id(site))
             archive.writestr(_HEADER, encode(header))
-        partial.replace(path)
     return len(identities)
 
 

@@ -8,7 +8,7 @@ from reidstream.detection.classes import COCO_IDS, class_numbers
 from reidstream.detection.grid import corners, fit_to_budget
 from reidstream.detection.selection import select
 from reidstream.extras import needs_extra
-from reidstream.inference.hub import converted_model
+from reidstream.inference.kept import kept_path
 from reidstream.inference.runtime import Network
 from reidstream.observations import STILL, Movement
 
@@ -19,7 +19,7 @@ OVERCONFIDENCE = 6
 
 def detr_file() -> Path:
     """Downloaded and converted on first use, which alone needs torch."""
-    path = converted_model("detr-r50.onnx")
+    path = kept_path("detr-r50.onnx")
     if not path.is_file():
         with needs_extra("workshop", "converting detr-r50"):
             from reidstream.training.detector.export import convert_detr

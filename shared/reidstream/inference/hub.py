@@ -1,4 +1,4 @@
-"""Files from the Hugging Face hub, and the folder for models made from them."""
+"""Files from the Hugging Face hub."""
 
 import hashlib
 import os
@@ -20,10 +20,3 @@ def hub_file(repository: str, filename: str, revision: str | None = None, sha256
     if sha256 and hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
         raise ReidstreamError(f"{path} is not the published file: delete it and try again")
     return path
-
-
-def converted_model(filename: str) -> Path:
-    """Where a hub model is kept once it has been converted to ONNX."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "reidstream"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / filename

@@ -1,5 +1,6 @@
 """Run an ONNX file: OpenVINO on the processor, ONNX Runtime on other devices."""
 
+import hashlib
 import os
 import sys
 from collections.abc import Callable
@@ -12,6 +13,7 @@ import numpy as np
 
 from reidstream.errors import ReidstreamError
 from reidstream.extras import needs_extra
+from reidstream.inference.kept import compile_once
 
 # Both runtimes send telemetry unless told otherwise before they are imported.
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
@@ -37,7 +39,7 @@ class Network:
     input_dtype: np.dtype[Any]
 
     def __call__(self, batch: Tensor, *, usual_shape: bool = False) -> list[Tensor]:
-        """A `usual_shape` is compiled once for itself, which takes 0.2 s and then saves 1 ms a call."""
+        """A `usual_shape` is compiled once for itself, which then saves 1 ms a call."""
         run = self.compiled(batch.shape if usual_shape else None)
         return run(np.ascontiguousarray(batch, self.input_dtype))
 
@@ -62,7 +64,8 @@ def _load_openvino(path: Path, threads: int) -> Network:
     import openvino
 
     core = openvino.Core()
-    model = core.read_model(path.read_bytes())
+    model = core.read_model(content := path.read_bytes())
+    digest = hashlib.sha256(content).hexdigest() if path.parent == SHIPPED_MODELS else None
     [port] = model.inputs
     shape = tuple(side.get_length() if side.is_static else None for side in port.partial_shape)
     facts = model.get_rt_info()
@@ -76,12 +79,19 @@ def _load_openvino(path: Path, threads: int) -> Network:
         "INFERENCE_PRECISION_HINT": "f32",
     }
 
-    @lru_cache(MOST_SHAPES)
-    def compiled(fixed: Shape | None) -> Run:
+    def shaped(fixed: Shape | None) -> Any:
         copy = model.clone()
         if fixed:
             copy.reshape(fixed)
-        request = core.compile_model(copy, "CPU", settings).create_infer_request()
+        return copy
+
+    @lru_cache(MOST_SHAPES)
+    def compiled(fixed: Shape | None) -> Run:
+        if digest:  # only the shipped files, so that the cache stays small
+            ready = compile_once(core, lambda: shaped(fixed), settings, f"{digest} {fixed}")
+        else:
+            ready = core.compile_model(shaped(fixed), "CPU", settings)
+        request = ready.create_infer_request()
         return lambda batch: list(request.infer(batch, share_inputs=True).to_tuple())
 
     if metadata.get("kind") != "detector":  # whose shapes are all usual ones

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from reidstream.inference import runtime
 from reidstream.inference.runtime import IMAGENET_DEVIATION, IMAGENET_MEAN
+from reidstream.outputs import replacing
 
 
 class Normalise(nn.Module):
@@ -86,10 +87,8 @@ def write_metadata(source: Path, out: Path, metadata: Mapping[str, str]) -> None
 
 def _write(model: onnx.ModelProto, path: Path, metadata: Mapping[str, str]) -> None:
     onnx.helper.set_model_props(model, dict(metadata))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:  # a reader never meets half a file
-        onnx.save(model, Path(folder) / "model.onnx")
-        (Path(folder) / "model.onnx").replace(path)
+    with replacing(path) as draft:
+        draft.write_bytes(model.SerializeToString())
 
 
 def _quantise(path: Path, samples: Iterable[runtime.Tensor], kept_in_float: Sequence[str]) -> None:

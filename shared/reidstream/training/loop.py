@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from reidstream.errors import ReidstreamError
+from reidstream.outputs import replacing
 from reidstream.progress import progress_bar
 from reidstream.training.weights import read_weights
 
@@ -171,9 +172,8 @@ def _replayed(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
 
 
 def _save(content: Mapping[str, Any], path: Path) -> None:
-    partial = path.with_name(path.name + ".partial")
-    torch.save(content, partial)
-    partial.replace(path)
+    with replacing(path) as draft:
+        torch.save(content, draft)
 
 
 def _restore(
