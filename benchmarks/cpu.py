@@ -24,7 +24,12 @@ from reidstream.video.source import parse_source, probe
 from tests.sites import REIDSTREAM
 
 CLIPS = ("street/mot17-09.mp4", "wisenet-1/cam2.avi", "wisenet-7/cam[1236].avi")
-PEERS = {"torch": "Peer in torch", "openvino": "Peer, YOLO11n on OpenVINO", "tuned": "Peer, both on OpenVINO"}
+PEERS = {
+    "tuned": "Peer, both on OpenVINO",
+    "openvino": "Peer, YOLO11n on OpenVINO",
+    "torch": "Peer in torch",
+    "decoding": "The peer's decoding alone",
+}
 
 
 def cpu_s(command: list) -> tuple[float, str]:
@@ -35,9 +40,8 @@ def cpu_s(command: list) -> tuple[float, str]:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
 
 
-def run_cpu_s(sources: list[Path], scratch: Path, rounds: int) -> float:
-    command = [*REIDSTREAM, "run", *sources, "--out", scratch / "out", "--port", "0"]
-    return statistics.median(cpu_s(command)[0] for _ in range(rounds))
+def run_cpu_s(sources: list[Path], scratch: Path) -> float:
+    return cpu_s([*REIDSTREAM, "run", *sources, "--out", scratch / "out", "--port", "0"])[0]
 
 
 def first_picture(video: Path, scratch: Path) -> Path:
@@ -67,15 +71,22 @@ def start_and_memory(video: Path, scratch: Path) -> tuple[float, dict[str, float
     return first_s, peaks
 
 
-def rows(videos: list[Path], scratch: Path, options: argparse.Namespace) -> Iterator[list[object]]:
-    duration_s = sum(probe(parse_source(str(video))).duration_s or 0 for video in videos)
-    whole_s = run_cpu_s(videos, scratch, options.rounds)
-    start_s = run_cpu_s([first_picture(video, scratch) for video in videos], scratch, options.rounds)
-    yield ["reidstream", f"{(whole_s - start_s) / duration_s:.4f}"]
-    yield ["The same with its start-up", f"{whole_s / duration_s:.4f}"]
+def one_round(videos: list[Path], scratch: Path, options: argparse.Namespace) -> dict[str, float]:
+    start_s = run_cpu_s([first_picture(video, scratch) for video in videos], scratch)
+    whole_s = run_cpu_s(videos, scratch)
+    spent_s = {"reidstream": whole_s - start_s, "The same with its start-up": whole_s}
     for variant in options.variants if options.peer else ():
         peer = [options.peer, Path(__file__).with_name("cpu_peer.py"), variant, scratch, *videos]
-        yield [PEERS[variant], f"{json.loads(cpu_s(peer)[1].splitlines()[-1]) / duration_s:.4f}"]
+        spent_s[PEERS[variant]] = json.loads(cpu_s(peer)[1].splitlines()[-1])
+    return spent_s
+
+
+def rows(videos: list[Path], scratch: Path, options: argparse.Namespace) -> Iterator[list[object]]:
+    """The contestants take turns, as a machine's speed drifts."""
+    duration_s = sum(probe(parse_source(str(video))).duration_s or 0 for video in videos)
+    rounds = [one_round(videos, scratch, options) for _ in range(options.rounds)]
+    for name in rounds[0]:
+        yield [name, f"{statistics.median(each[name] for each in rounds) / duration_s:.4f}"]
     first_s, peaks = start_and_memory(videos[0], scratch)
     yield ["First event, s", first_s]
     yield from ([f"Peak of the {role}, MB", f"{peaks[role]:.0f}"] for role in ("decoder", "embedder"))

@@ -30,7 +30,7 @@ RATE_HZ = 5
 def models(variant: str, size: tuple[int, int], cache: Path):
     os.chdir(cache)
     detector, network = YOLO("yolo11n.yaml"), osnet_x0_25(num_classes=1, pretrained=False).eval()
-    if variant != "torch":
+    if variant in ("openvino", "tuned"):
         exported = cache / f"{size[0]}x{size[1]}_openvino_model"
         if not exported.exists():
             Path(detector.export(format="openvino", imgsz=size)).rename(exported)
@@ -63,7 +63,7 @@ def steady_cpu_s(variant: str, video: Path, cache: Path) -> float:
         torch.set_num_threads(1)
         started_s = time.process_time()
         for index, decoded in enumerate(container.decode(stream)):
-            if index % step:
+            if index % step or variant == "decoding":
                 continue
             frame = decoded.to_ndarray(format="bgr24", threads=1)
             detector.predict(frame, imgsz=size, classes=[0])

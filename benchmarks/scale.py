@@ -71,7 +71,7 @@ def pool_rate_hz(embedders: int, video: Path, folder: Path) -> float:
         for one in read_frames(parse_source(str(video)))
     ]
     with Deployment(folder, detector="default", embedder="default") as deployment:
-        site, count = deployment.site, 600 * embedders
+        site, count = deployment.site, 400 * embedders
         register_files(site, [FileOffer("camera", "", None, RATE_HZ, None)])
         for seq in range(count):
             jpeg, size, changed_xyxy = pictures[seq % len(pictures)]
@@ -94,6 +94,7 @@ def main() -> None:
     parser.add_argument("video", type=Path)
     parser.add_argument("--cameras", type=int, nargs="*", default=[20, 200])
     parser.add_argument("--embedders", type=int, nargs="*", default=[1, 2])
+    parser.add_argument("--rounds", type=int, default=5, help="the pools take turns, and the median counts")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         header = [
@@ -105,11 +106,17 @@ def main() -> None:
             "Delay at the 95th percentile, ms",
         ]
         print_table(header, (replay(count, Path(folder, f"replay{count}")) for count in options.cameras))
-        rates = (
-            [count, pool_rate_hz(count, options.video, Path(folder, f"pool{count}"))]
-            for count in options.embedders
+        rates_hz = [
+            [
+                pool_rate_hz(count, options.video, Path(folder, f"{turn}-{count}"))
+                for count in options.embedders
+            ]
+            for turn in range(options.rounds)
+        ]
+        spreads = np.percentile(rates_hz, [50, 0, 100], axis=0).tolist()
+        print_table(
+            ["Embedders", "Frames a second", "Least", "Most"], zip(options.embedders, *spreads, strict=True)
         )
-        print_table(["Embedders", "Frames a second"], rates)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,6 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import NamedTuple
 
-import cv2
-
 from reidstream.bus.cameras import Camera, is_finished, register_files, remove_camera
 from reidstream.bus.server import persist
 from reidstream.bus.site import Site
@@ -100,7 +98,6 @@ def serve(
     settings = load()
     if not (settings.sources or settings.config):
         raise ReidstreamError("name a source, as in `reidstream decoder lobby=lobby.mp4`, or give --config.")
-    cv2.setNumThreads(1)
     site, edited = Site(settings), _last_edit(settings)
     site.check(frames=True)
     with Worker(site, "decoder") as worker:

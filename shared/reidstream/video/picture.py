@@ -13,9 +13,6 @@ from reidstream.video.timing import TimedFrame
 
 _JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 85)
 
-# On pictures this small, OpenCV's pool of threads burns more than it saves.
-cv2.setNumThreads(1)
-
 
 def fit(size: tuple[int, int], max_side: int) -> tuple[int, int]:
     """`size` scaled down, if need be, to even sides of at most `max_side`."""
