@@ -30,7 +30,7 @@ def plain_cpu_s(video: Path, convert: bool) -> float:
         stream.cctx.options = {"threads": "1"}
         scale, step = (
             min(1, 960 / max(stream.cctx.width, stream.cctx.height)),
-            round(stream.average_rate / RATE_HZ),
+            round(float(stream.average_rate) / RATE_HZ),
         )
         size = {"width": round(stream.cctx.width * scale), "height": round(stream.cctx.height * scale)}
         for index, frame in enumerate(container.decode(stream)):

@@ -36,7 +36,7 @@ def as_camera(video, folder):
         stream = output.add_stream(
             "libx264",
             given.average_rate,
-            {"preset": "veryfast", "bf": "0", "g": str(2 * round(given.average_rate))},
+            {"preset": "veryfast", "bf": "0", "g": str(2 * round(float(given.average_rate)))},
         )
         stream.cctx.width, stream.cctx.height = given.cctx.width, given.cctx.height
         for number, frame in enumerate(source.decode(given)):
@@ -166,7 +166,7 @@ def _looped(clips):
                 video, shift = container.streams.video[0], None
                 for packet in container.demux(video):
                     if packet.size:
-                        shift = round(end_s / video.time_base) - packet.dts if shift is None else shift
+                        shift = round(end_s / float(video.time_base)) - packet.dts if shift is None else shift
                         packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
                         due_s = float(packet.dts * video.time_base)
                         end_s = due_s + float(1 / video.average_rate)

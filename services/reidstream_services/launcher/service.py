@@ -13,6 +13,7 @@ from pathlib import Path
 from threading import Event
 from typing import IO, Any
 
+import cv2
 from msgspec.structs import replace
 
 from reidstream.bus import cameras as registry
@@ -51,6 +52,7 @@ class Wishes:
 class Run:
     def __init__(self, flags: Mapping[str, Any], wishes: Wishes, stop: Event) -> None:
         """Refuses whatever can be refused before any process starts."""
+        cv2.setNumThreads(1)  # the workers are forked from this process, which must therefore have one thread
         self._flags, self._wishes, self._stop = dict(flags), wishes, stop
         self._settings = settings = load_settings(flags, with_cameras=True)
         self._plans = plan_cameras(settings)

@@ -7,7 +7,7 @@ from reidstream.tracking.assignment import Assignment
 from reidstream.tracking.likeness import Likeness
 from reidstream.tracking.table import TrackTable
 
-_PRIOR = 1.5
+_PRIOR = 2.0
 _PRIOR_PER_S = -0.5
 # Standard deviations, in box heights and box heights a second.
 _PLACE_ERROR = 0.2

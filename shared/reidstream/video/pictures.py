@@ -17,7 +17,7 @@ SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", "
 _JPEG_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 SIZE_LIMIT = f"{MAX_PIXELS // 10**6} million pixels"
 
-# On pictures this small, OpenCV's pool of threads burns more than it saves. Nor would it survive a fork.
+# On pictures this small, OpenCV's pool of threads burns more than it saves.
 cv2.setNumThreads(1)
 
 
