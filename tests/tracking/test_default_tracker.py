@@ -144,6 +144,16 @@ def test_a_track_that_was_parted_is_not_stitched_straight_back():
     assert not set(ids(points, upper & (points.times_s < 4))) & set(ids(points, upper & (points.times_s > 6)))
 
 
+def test_a_walker_whose_box_swings_with_their_stride_never_has_two_tracks_at_once():
+    def scene(t):
+        half = 45 if t > 3 and round(5 * t) % 3 else 14
+        x = 100 + 70 * max(t - 3, 0)
+        return [((x - half, 220, x + half, 380), 0.9, None)]
+
+    points = follow(scene, 10)
+    assert (np.diff(points.tracks[np.argsort(points.times_s)]) >= 0).all()
+
+
 def test_a_double_box_on_one_person_is_not_a_second_person():
     assert ids(follow(lambda t: [walker(t), seen(54 + 110 * t, 290, 140, score=0.7)], 6)) == [1]
 

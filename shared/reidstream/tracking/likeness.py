@@ -9,6 +9,8 @@ _MEMORY = 500  # samples
 _PRIOR_WEIGHT = 10  # samples
 # Log distances are placed on a scale from 0, typical of one person, to 1, typical of two.
 _PRIOR_LENGTH, _LEAST_LENGTH = 1.4, 0.5
+# Somebody who keeps still gives all but equal vectors, beside which any move would look like a stranger.
+_MOST_LENGTH = 2.2
 _EVEN_PLACE = 0.51
 _SLOPE = 10.0
 _LOWEST, _HIGHEST = -6.0, 3.0  # strangers can dress alike
@@ -50,6 +52,6 @@ class Likeness(Struct):
         length = max(
             trust * (self.different.mean - self.same.mean) + (1 - trust) * _PRIOR_LENGTH, _LEAST_LENGTH
         )
-        places = (_log_distances(similarities) - self.same.mean) / length
+        places = 1 + (_log_distances(similarities) - self.same.mean - length) / min(length, _MOST_LENGTH)
         ready = self.same.count / (self.same.count + _PRIOR_WEIGHT)
         return ready * np.clip(_SLOPE * (_EVEN_PLACE - places), _LOWEST, _HIGHEST)

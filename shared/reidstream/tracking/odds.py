@@ -30,6 +30,7 @@ _OVERLAP_WEIGHT = 2.0
 _WEAK_BOX_NOISE = 4.0
 _COAST_S = 1.05  # after this, a missed track can only be stitched to a new one
 _DOUBLE_IOU = 0.6
+_STAND_IN_IOU = 0.3
 
 _EXPOSED_S = 1.5  # for this long after it was obscured, a track may have passed to somebody else
 _LOWEST_LOOKS_IN_THE_OPEN = -2.0  # there, a change of looks is a change of light
@@ -81,6 +82,7 @@ def _match(scene: Scene) -> Assignment:
         share, 1
     ) ** 0.5
     _discard_doubles(scene, assignment)
+    _discard_stand_ins(scene, assignment)
     return assignment
 
 
@@ -92,6 +94,19 @@ def _discard_doubles(scene: Scene, assignment: Assignment) -> None:
         rivals = ~assignment.free_boxes | (scores > scores[fresh, None])
         doubles = (rivals & (ious(boxes_xyxy[fresh], boxes_xyxy) > _DOUBLE_IOU)).any(axis=1)
         assignment.free_boxes[fresh[doubles]] = False
+
+
+def _discard_stand_ins(scene: Scene, assignment: Assignment) -> None:
+    """An unconfirmed track that loses its box just as a missed one comes back there only stood in for it.
+
+    Left to take turns, the two would overlap in time, and the linker could never make them one person.
+    """
+    tracks, unmatched = scene.tracks, assignment.free_tracks
+    if len(left := (unmatched & tracks.visible & (tracks.ids < 0)).nonzero()[0]):
+        rows, columns = assignment.pairs()
+        back_xyxy = scene.detections.boxes_xyxy[columns[~tracks.visible[rows] & (tracks.ids[rows] > 0)]]
+        overlaps = ious(_FILTER.boxes(tracks.means[left, 0]), back_xyxy)
+        tracks.missed_s[left[(overlaps > _STAND_IN_IOU).any(axis=1)]] = np.inf
 
 
 def _confirms(tracks: TrackTable) -> Mask:
