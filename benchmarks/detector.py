@@ -11,7 +11,9 @@ import numpy as np
 
 from benchmarks.detector_frames import CAMERAS, EMPTY_CAMERAS, labelled_frames
 from reidstream.detection import load_detector
+from reidstream.detection.person import PersonDetector
 from reidstream.evaluation.average_precision import average_precision
+from reidstream.inference.runtime import SHIPPED_MODELS, load_network
 from reidstream.video.pictures import decode_picture
 
 
@@ -25,8 +27,16 @@ def detect_all(detector, frames, costs_ms):
 
 
 def time_beside_ours(path, frames):
-    """The network alone, in OpenVINO's default precision and in 32 bits, taking turns with our whole step."""
-    ours = load_detector()
+    """The network alone, in OpenVINO's default precision and in 32 bits, taking turns with ours."""
+    network, looks_ms = load_network(SHIPPED_MODELS / "detector.onnx"), []
+
+    def timed(batch, **options):
+        started_s = time.process_time()
+        answers = network(batch, **options)
+        looks_ms.append(1000 * (time.process_time() - started_s))
+        return answers
+
+    ours = PersonDetector(timed, ["person"], "default")
     detect_all(ours, frames, [])  # compiles for each shape
     import openvino  # after ours, which turns its telemetry off
 
@@ -34,14 +44,16 @@ def time_beside_ours(path, frames):
         model = openvino.Core().compile_model(path, "CPU", {"INFERENCE_NUM_THREADS": 1, **precision})
         request, theirs_ms, ours_ms = model.create_infer_request(), [], []
         image = np.random.default_rng(0).random(tuple(model.input().shape), np.float32)
+        looks_ms.clear()
         for frame in frames:
             started_s = time.process_time()
             request.infer(image, share_inputs=True)
             theirs_ms.append(1000 * (time.process_time() - started_s))
             detect_all(ours, [frame], ours_ms)
         kind = model.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-        theirs, own = np.mean(theirs_ms[1:]), np.mean(ours_ms)
-        print(f"{path.name} in {kind}: {theirs:.1f} ms; default: {own:.1f} ms, {own / theirs:.2f} of it")
+        print(f"{path.name} in {kind}: {(theirs := np.mean(theirs_ms[1:])):.1f} ms")
+        for part, own in ("network", sum(looks_ms) / len(frames)), ("whole step", np.mean(ours_ms)):
+            print(f"  our {part}: {own:.1f} ms, {own / theirs:.2f} of it")
 
 
 def main():
@@ -72,7 +84,7 @@ def main():
                 figures[name].append(average_precision([frame.truth for frame in frames], found[name]))
             row(camera, (f"{each[-1]:.0f}" for each in figures.values()))
         row("mean", (f"{np.mean(each):.1f}" for each in figures.values()))
-        row("CPU ms a frame", (f"{np.median(each):.1f}" for each in costs_ms.values()))
+        row("CPU ms a frame", (f"{np.mean(each):.1f}" for each in costs_ms.values()))
     for path in options.yolo:
         time_beside_ours(path, [frame for one in CAMERAS for frame in labelled_frames(options.data, one, 20)])
 

@@ -66,12 +66,16 @@ def main() -> None:
     parser.add_argument("--as-peer", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.as_peer:
-        print(f"{'Roboflow':10}{time_per_frame_ms(options.site, peer_calls):.3f} ms")
+        print(time_per_frame_ms(options.site, peer_calls))
         return
-    for name in ("default", "botsort", "deepsort", "sort"):
-        print(f"{name:10}{time_per_frame_ms(options.site, partial(our_calls, name)):.3f} ms", flush=True)
+    names = "default", "botsort", "deepsort", "sort"
+    jobs = {name: partial(time_per_frame_ms, options.site, partial(our_calls, name)) for name in names}
     if options.peer:
-        subprocess.run([options.peer, "-P", __file__, options.site, "--as-peer"], check=True)
+        command = [options.peer, "-P", __file__, options.site, "--as-peer"]
+        jobs["Roboflow"] = lambda: float(subprocess.check_output(command))
+    best_ms = np.min([[job() for job in jobs.values()] for _ in range(ROUNDS)], axis=0)  # in turns
+    for name, spent_ms in zip(jobs, best_ms, strict=True):
+        print(f"{name:10}{spent_ms:.3f} ms")
 
 
 if __name__ == "__main__":

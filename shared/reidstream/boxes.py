@@ -12,10 +12,11 @@ def areas(boxes_xyxy: Floats) -> Floats:
 
 def intersections(first_xyxy: Floats, second_xyxy: Floats) -> Floats:
     """Shared area of every pair: (N, 4) and (M, 4) to (N, M)."""
-    first = first_xyxy[:, None]
-    sides = np.minimum(first[..., 2:], second_xyxy[:, 2:]) - np.maximum(first[..., :2], second_xyxy[:, :2])
+    # Coordinates first: NumPy is several times slower when its innermost axis is that short.
+    first, second = first_xyxy.T.copy()[:, :, None], second_xyxy.T.copy()[:, None]
+    sides = np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2])
     np.maximum(sides, 0, out=sides)
-    shared: Floats = sides[..., 0] * sides[..., 1]
+    shared: Floats = sides[0] * sides[1]
     return shared
 
 

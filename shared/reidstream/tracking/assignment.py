@@ -24,7 +24,9 @@ class Assignment:
         rows, columns = (self.free_tracks & tracks).nonzero()[0], (self.free_boxes & boxes).nonzero()[0]
         if not len(rows) or not len(columns):
             return
-        offered = np.maximum(gains[rows[:, None], columns], 0)
+        offered = np.maximum(gains.take(rows, 0).take(columns, 1), 0)
+        if not offered.any():
+            return
         # SciPy's solver takes 0.3 s and 35 MB to import. A row without a column gets -1.
         best = lap.lapjv(-offered, extend_cost=True, return_cost=False)[0]
         made = (best >= 0) & (offered[np.arange(len(rows)), best] > 0)

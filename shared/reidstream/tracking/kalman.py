@@ -11,6 +11,7 @@ import numpy as np
 from reidstream.arrays import Floats
 
 _TO_CENTRE_SIZE = np.array([[0.5, 0, -1, 0], [0, 0.5, 0, -1], [0.5, 0, 1, 0], [0, 0.5, 0, 1]])
+_GAIN_ROWS, _COVARIANCE_ROWS = np.array([[0, 0, 1], [0, 1, 1]])
 _TO_CORNERS = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [-0.5, 0, 0.5, 0], [0, -0.5, 0, 0.5]])
 
 
@@ -62,7 +63,7 @@ class BoxFilter:
         variances = covariances[:, 0] + self._units(measured) * self.measurement * noise_scale
         gains = covariances[:, :2] / variances[:, None]
         corrected = means + gains * (measured - means[:, 0])[:, None]
-        return corrected, covariances - gains[:, (0, 0, 1)] * covariances[:, (0, 1, 1)]
+        return corrected, covariances - gains.take(_GAIN_ROWS, 1) * covariances.take(_COVARIANCE_ROWS, 1)
 
     def warp(self, means: Floats, affine: Floats) -> Floats:
         """The means as seen after the camera's motion, a (2, 3) map from old pixels to new."""

@@ -46,7 +46,8 @@ def _box_odds(scene: Scene) -> Floats:
     """(N, M) from all but looks."""
     tracks, detections, values = scene.tracks, scene.detections, scene.tracks.means[:, 0]
     variances = _FILTER.expected_variances(tracks.means, tracks.covariances)
-    misfits = ((scene.measured.T[:, None] - values.T[:, :, None]) ** 2 / variances.T[:, :, None]).sum(axis=0)
+    misses = scene.measured.T.copy()[:, None] - values.T.copy()[:, :, None]
+    misfits = np.einsum("knm,knm,nk->nm", misses, misses, 1 / variances)
     priors = _PRIOR + _PRIOR_IF_MISSED * ~tracks.visible + _PRIOR_IF_UNCONFIRMED * (tracks.ids < 0)
     priors += np.log(max(scene.step_s / _INDEPENDENT_S, 1))  # fewer frames bring fewer false boxes
     sharpness = -0.5 * np.log((variances / values[:, 3:] ** 2).prod(axis=1))
@@ -101,22 +102,26 @@ def _discard_stand_ins(scene: Scene, assignment: Assignment) -> None:
 
     Left to take turns, the two would overlap in time, and the linker could never make them one person.
     """
-    tracks, unmatched = scene.tracks, assignment.free_tracks
-    if len(left := (unmatched & tracks.visible & (tracks.ids < 0)).nonzero()[0]):
+    tracks = scene.tracks
+    left = (assignment.free_tracks & tracks.visible & (tracks.ids < 0)).nonzero()[0]
+    if len(left) and (back := ~assignment.free_tracks & ~tracks.visible & (tracks.ids > 0)).any():
         rows, columns = assignment.pairs()
-        back_xyxy = scene.detections.boxes_xyxy[columns[~tracks.visible[rows] & (tracks.ids[rows] > 0)]]
-        overlaps = ious(_FILTER.boxes(tracks.means[left, 0]), back_xyxy)
+        overlaps = ious(
+            _FILTER.boxes(tracks.means[left, 0]), scene.detections.boxes_xyxy[columns[back[rows]]]
+        )
         tracks.missed_s[left[(overlaps > _STAND_IN_IOU).any(axis=1)]] = np.inf
 
 
 def _confirms(tracks: TrackTable) -> Mask:
     """Furniture is boxed again and again too, so a box that has never moved needs a higher score."""
+    steady: Mask = (tracks.hits >= 3) & ((tracks.evidence >= _EVIDENCE_TO_CONFIRM) | (tracks.held_count >= 2))
+    if not (steady & (tracks.ids < 0)).any():
+        return steady
     shifts = (tracks.last_xyxy - tracks.first_xyxy).reshape(-1, 2, 2)
     # Opposite edges must move together: a box that only flickers in size has not moved.
     travel = np.maximum(shifts.min(axis=1), -shifts.max(axis=1)).max(axis=1)
     needed = np.where(travel > _MOVED_HEIGHTS * tracks.means[:, 0, 3], _SCORE_IF_MOVED, _SCORE_IF_STILL)
-    steady = (tracks.evidence >= _EVIDENCE_TO_CONFIRM) | (tracks.held_count >= 2)
-    confirmed: Mask = (tracks.hits >= 3) & steady & (tracks.usual_scores >= needed)
+    confirmed: Mask = steady & (tracks.usual_scores >= needed)
     return confirmed
 
 

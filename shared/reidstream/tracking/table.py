@@ -124,7 +124,8 @@ class TrackTable(Struct):
 
 def take(columns: Columns, rows: Ints | Mask) -> Columns:
     """Those rows of a struct of arrays."""
-    return type(columns)(*[column[rows] for column in structs.astuple(columns)])
+    numbers = rows.nonzero()[0] if rows.dtype == bool else rows
+    return type(columns)(*[column.take(numbers, 0) for column in structs.astuple(columns)])
 
 
 def join(first: Columns, second: Columns) -> Columns:

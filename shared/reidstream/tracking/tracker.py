@@ -130,7 +130,10 @@ class Tracker:
         assignment = method.match(Scene(tracks, detections, measured, time_s, step_s, state.likeness))
         rows, columns = assignment.pairs()
         tracks.means[rows], tracks.covariances[rows] = method.filter.correct(
-            tracks.means[rows], tracks.covariances[rows], measured[columns], assignment.noise_scales[columns]
+            tracks.means.take(rows, 0),
+            tracks.covariances.take(rows, 0),
+            measured.take(columns, 0),
+            assignment.noise_scales.take(columns, 0),
         )
         tracks.see(rows, boxes_xyxy[columns], scores[columns], time_s)
         tracks.visible = ~assignment.free_tracks
@@ -146,7 +149,7 @@ class Tracker:
         return np.concatenate([rows, len(tracks.ids) + serials]), np.concatenate([columns, born])
 
     def _poses(self, rows: Ints, frame_size: tuple[int, int]) -> Floats:
-        means, to_boxes = self._state.tracks.means[rows], self._method.filter.boxes
+        means, to_boxes = self._state.tracks.means.take(rows, 0), self._method.filter.boxes
         now, later = to_boxes(means[:, 0]), to_boxes(means[:, 0] + _POSE_STEP_S * means[:, 1])
         if self._geometry is None:
             return poses_in_picture(now, later, _POSE_STEP_S)
