@@ -12,10 +12,10 @@ from reidstream.linking.likeness import Levels, numbered, widened
 from reidstream.linking.records import TrackKey, Visit
 
 # What the embedder's calibration is worth against the site's evidence.
-DIFFERENT_PRIOR = 4.0  # people
+DIFFERENT_PRIOR = 12.0  # people
 SAME_PRIOR = 2.0  # pairs of cameras
 SPREAD_PRIOR = 30.0  # links
-PAIR_PRIOR = 5.0  # links that a pair of cameras needs before its own level outweighs the site's
+PAIR_PRIOR = 10.0  # links that a pair of cameras needs before its own level outweighs the site's
 LOWEST = 0.5  # of the calibrated level; any lower, and wrong links would feed on each other
 MANY = 12  # identities; among fewer, two of them may well be one person
 

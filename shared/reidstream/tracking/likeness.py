@@ -10,7 +10,7 @@ _PRIOR_WEIGHT = 10  # samples
 # Log distances are placed on a scale from 0, typical of one person, to 1, typical of two.
 _PRIOR_LENGTH, _LEAST_LENGTH = 1.4, 0.5
 # Somebody who keeps still gives all but equal vectors, beside which any move would look like a stranger.
-_MOST_LENGTH = 2.2
+_MOST_LENGTH = 2.5
 _EVEN_PLACE = 0.51
 _SLOPE = 10.0
 _LOWEST, _HIGHEST = -6.0, 3.0  # strangers can dress alike
