@@ -27,6 +27,6 @@ def writing(path: Path, *, folder: bool = False) -> Iterator[None]:
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a draft to write, which then takes the place of `path`. A reader never meets half a file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=f"{path.name}.partial-", dir=path.parent) as folder:
         yield (draft := Path(folder, path.name))
         draft.replace(path)

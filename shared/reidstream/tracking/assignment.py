@@ -25,8 +25,10 @@ class Assignment:
         if not len(rows) or not len(columns):
             return
         offered = np.maximum(gains.take(rows, 0).take(columns, 1), 0)
-        if not offered.any():
+        if not (best_gain := offered.max()):
             return
+        if not best_gain < np.inf:  # the solver does not check
+            raise ValueError("a gain is not a finite number")
         # SciPy's solver takes 0.3 s and 35 MB to import. A row without a column gets -1.
         best = lap.lapjv(-offered, extend_cost=True, return_cost=False)[0]
         made = (best >= 0) & (offered[np.arange(len(rows)), best] > 0)
