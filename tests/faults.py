@@ -91,7 +91,7 @@ def kill(trial, role):
 def kill_at_random(trial, times, seed=0):
     """Gives each kill's role and time to recover."""
     chance, recoveries = random.Random(seed), []
-    for role in chance.sample(ROLES * (times // len(ROLES)), times):
+    for role in chance.sample(ROLES * -(-times // len(ROLES)), times):
         time.sleep(chance.uniform(0, 0.3))
         assert not trial.is_done(), "the files ended before the kills did"
         recoveries.append((role, kill(trial, role)))
