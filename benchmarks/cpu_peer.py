@@ -57,10 +57,8 @@ def steady_cpu_s(variant: str, video: Path, cache: Path) -> float:
         scale = 640 / max(stream.cctx.width, stream.cctx.height)
         size = tuple(-int(-side * scale // 32) * 32 for side in (stream.cctx.height, stream.cctx.width))
         detector, embed = models(variant, size, cache)
-        tracker, step = (
-            BotSort(use_cmc=False, frame_rate=RATE_HZ),
-            round(float(stream.average_rate) / RATE_HZ),
-        )
+        tracker = BotSort(use_cmc=False, frame_rate=RATE_HZ)
+        step = round(float(stream.average_rate) / RATE_HZ)
         detector.predict(np.zeros((stream.cctx.height, stream.cctx.width, 3), np.uint8), imgsz=size)
         embed(np.zeros((1, 3, 256, 128), np.float32))
         torch.set_num_threads(1)

@@ -28,10 +28,8 @@ def plain_cpu_s(video: Path, convert: bool) -> float:
     with av.open(str(video)) as container:
         stream = container.streams.video[0]
         stream.cctx.options = {"threads": "1"}
-        scale, step = (
-            min(1, 960 / max(stream.cctx.width, stream.cctx.height)),
-            round(float(stream.average_rate) / RATE_HZ),
-        )
+        scale = min(1, 960 / max(stream.cctx.width, stream.cctx.height))
+        step = round(float(stream.average_rate) / RATE_HZ)
         size = {"width": round(stream.cctx.width * scale), "height": round(stream.cctx.height * scale)}
         for index, frame in enumerate(container.decode(stream)):
             if convert and index % max(step, 1) == 0:

@@ -30,9 +30,9 @@ def time_beside_ours(path, frames):
     """The network alone, in OpenVINO's default precision and in 32 bits, taking turns with ours."""
     network, looks_ms = load_network(SHIPPED_MODELS / "detector.onnx"), []
 
-    def timed(batch, **options):
+    def timed(batch):
         started_s = time.process_time()
-        answers = network(batch, **options)
+        answers = network(batch)
         looks_ms.append(1000 * (time.process_time() - started_s))
         return answers
 

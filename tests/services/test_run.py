@@ -143,7 +143,7 @@ def test_each_mistake_gives_one_clear_line(videos, tmp_path):
         ([videos[0], "--config", tmp_path / "site.toml"], "Did you mean embedders"),
         ([videos[0], "--embeders", 2], "--embeders"),
         ([videos[0], "--redis", f"redis://127.0.0.1:{free_port()}"], "cannot reach Redis"),
-        ([videos[0], "--out", tmp_path / "notes.mp4"], "cannot write"),
+        ([videos[0], "--out", tmp_path / "notes.mp4"], f"cannot write {tmp_path / 'notes.mp4'}"),
         ([videos[0], "--tracker", "best"], "no tracker called 'best'"),
         ([videos[0], "--embedder", "histogram-64", "--embedders", 2], "64"),
         ([videos[0], "--host", "0.0.0.0"], "needs a token"),

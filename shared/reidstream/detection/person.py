@@ -51,7 +51,7 @@ class PersonDetector:
         Decoding the few likely cells here is a tenth quicker than decoding them all in the file.
         """
         rows, columns = small_rgb.shape[:2]
-        [[answers]] = self._network(small_rgb[None], usual_shape=True)
+        [[answers]] = self._network(small_rgb[None])
         odds = ODDS_FACTOR * np.exp(answers[4].clip(-20, 20))
         likely = odds > LOWEST_SCORE
         answers, places, odds = answers.T[likely], cells(columns, rows)[likely], odds[likely]

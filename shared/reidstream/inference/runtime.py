@@ -33,15 +33,13 @@ Run: TypeAlias = Callable[[Tensor], list[Tensor]]
 class Network:
     """A compiled model with one input. Not for use from two threads at once."""
 
-    compiled: Callable[[Shape | None], Run]  # for inputs of one shape, or of any
+    run: Run
     metadata: dict[str, str]
     input_shape: tuple[int | None, ...]  # None where any size will do
     input_dtype: np.dtype[Any]
 
-    def __call__(self, batch: Tensor, *, usual_shape: bool = False) -> list[Tensor]:
-        """A `usual_shape` is compiled once for itself, which then saves 1 ms a call."""
-        run = self.compiled(batch.shape if usual_shape else None)
-        return run(np.ascontiguousarray(batch, self.input_dtype))
+    def __call__(self, batch: Tensor) -> list[Tensor]:
+        return self.run(np.ascontiguousarray(batch, self.input_dtype))
 
 
 def load_network(path: Path | str, device: str = "cpu", threads: int = 1) -> Network:
@@ -94,9 +92,12 @@ def _load_openvino(path: Path, threads: int) -> Network:
         request = ready.create_infer_request()
         return lambda batch: list(request.infer(batch, share_inputs=True).to_tuple())
 
-    if metadata.get("kind") != "detector":  # whose shapes are all usual ones
-        compiled(None)
-    return Network(compiled, metadata, shape, np.dtype(port.element_type.to_dtype()))
+    def run_by_shape(batch: Tensor) -> list[Tensor]:
+        return compiled(batch.shape)(batch)
+
+    # Our detector meets only a few shapes, and compiling for each saves 1 ms a call.
+    run = run_by_shape if metadata.get("kind") == "detector" else compiled(None)
+    return Network(run, metadata, shape, np.dtype(port.element_type.to_dtype()))
 
 
 def _load_onnxruntime(path: Path, device: str, threads: int) -> Network:
@@ -122,7 +123,7 @@ def _load_onnxruntime(path: Path, device: str, threads: int) -> Network:
     [port] = session.get_inputs()
     element = port.type.removeprefix("tensor(").removesuffix(")")
     return Network(
-        lambda _: lambda batch: list(session.run(None, {port.name: batch})),
+        lambda batch: list(session.run(None, {port.name: batch})),
         dict(session.get_modelmeta().custom_metadata_map),
         tuple(side if isinstance(side, int) else None for side in port.shape),
         np.dtype("float32" if element == "float" else element),

@@ -95,12 +95,12 @@ class MotionTest:
         rate = 1 - math.exp((self._compared_s - time_s) / _HABIT_S)
         cv2.accumulateWeighted(spread := cv2.dilate(changed, _NEARBY), self._habit, rate)
         if fresh >= _MIN_PIXELS:  # Otherwise they are kept: whoever stops is where things last changed.
-            self._changed_xyxy = _largest_patches(spread)
+            self._changed_xyxy = _tallest_patches(spread)
         self._compared_s = time_s
         return fresh >= _MIN_PIXELS or count > _LARGE_SHARE * changed.size, count >= _MIN_PIXELS
 
 
-def _largest_patches(mask: Pixels) -> Floats:
+def _tallest_patches(mask: Pixels) -> Floats:
     outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    largest = sorted(map(cv2.boundingRect, outlines), key=lambda box: -box[3])[:_MOST_PATCHES]
-    return np.array([(x, y, x + width, y + height) for x, y, width, height in largest], np.float32)
+    tallest = sorted(map(cv2.boundingRect, outlines), key=lambda box: -box[3])[:_MOST_PATCHES]
+    return np.array([(x, y, x + width, y + height) for x, y, width, height in tallest], np.float32)
