@@ -13,6 +13,9 @@ STILL_HEIGHTS_PER_S = 0.15  # a fifth of walking speed
 # Without a calibration, assume a usual camera. One that looks down by an angle shows a step towards it
 # as a move down the picture, shortened by that angle's sine.
 _SINE_OF_TILT = 0.3
+_TO_GROUND = np.array(
+    [[0, 0.5], [0, 0], [0, 0.5], [1 / _SINE_OF_TILT, 0]]
+)  # from the moves of the four edges
 
 
 def poses_from_motion(towards: Floats, rightwards: Floats) -> Floats:
@@ -24,8 +27,9 @@ def poses_from_motion(towards: Floats, rightwards: Floats) -> Floats:
 
 def poses_in_picture(boxes_xyxy: Floats, later_xyxy: Floats, step_s: float) -> Floats:
     """(N,) poses from where (N, 4) boxes are now and `step_s` later, with no calibration."""
-    speeds = (later_xyxy - boxes_xyxy) / (step_s * (boxes_xyxy[:, 3:] - boxes_xyxy[:, 1:2]))
-    return poses_from_motion(speeds[:, 3] / _SINE_OF_TILT, (speeds[:, 0] + speeds[:, 2]) / 2)
+    moves = (later_xyxy - boxes_xyxy).dot(_TO_GROUND)
+    scales = step_s * (boxes_xyxy[:, 3] - boxes_xyxy[:, 1])
+    return poses_from_motion(moves[:, 0] / scales, moves[:, 1] / scales)
 
 
 def pose_bins(poses_deg: Floats) -> Ints:

@@ -24,15 +24,16 @@ class Assignment:
         rows, columns = (self.free_tracks & tracks).nonzero()[0], (self.free_boxes & boxes).nonzero()[0]
         if not len(rows) or not len(columns):
             return
-        offered = np.maximum(gains.take(rows, 0).take(columns, 1), 0)
-        if not (best_gain := offered.max()):
-            return
-        if not best_gain < np.inf:  # the solver does not check
+        offered = np.maximum(gains.take(rows, 0).take(columns, 1), 0.0)
+        if not offered.max() < np.inf:  # the solver does not check
             raise ValueError("a gain is not a finite number")
-        # SciPy's solver takes 0.3 s and 35 MB to import. A row without a column gets -1.
-        best = lap.lapjv(-offered, extend_cost=True, return_cost=False)[0]
-        made = (best >= 0) & (offered[np.arange(len(rows)), best] > 0)
-        rows, columns = rows[made], columns[best[made]]
+        at, best = offered.nonzero()
+        if len(set(at.tolist())) < len(at) or len(set(best.tolist())) < len(best):  # some pairs compete
+            # SciPy's solver takes 0.3 s and 35 MB to import. A row without a column gets -1.
+            best = lap.lapjv(-offered, extend_cost=True, return_cost=False)[0]
+            at = ((best >= 0) & (offered[np.arange(len(rows)), best] > 0)).nonzero()[0]
+            best = best[at]
+        rows, columns = rows[at], columns[best]
         self._box_of[rows] = columns
         self.gains[rows] = gains[rows, columns]
         self.free_tracks[rows] = self.free_boxes[columns] = False

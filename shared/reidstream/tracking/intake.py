@@ -18,11 +18,13 @@ def usable_detections(
     A box that overlaps another person's loses its vector, which shows a mixture of the two.
     """
     boxes = np.asarray(detections.boxes_xyxy, np.float64)
-    starts, ends = boxes[:, :2], boxes[:, 2:]
+    edges = boxes.T.copy()
+    starts, ends = edges[:2], edges[2:]
     # NaN fails every comparison, and the first two keep out infinities.
-    sound = (starts > -1e6) & (ends < 1e6) & (ends >= starts + 1) & (ends > 0) & (starts < frame_size)
-    kept = (sound[:, 0] & sound[:, 1] & (detections.scores >= lowest_score)).nonzero()[0]
-    boxes, scores = boxes[kept], np.minimum(detections.scores[kept], 1, dtype=np.float64)
+    sound = (starts > -1e6) & (ends < 1e6) & (ends >= starts + 1.0) & (ends > 0.0)
+    inside = (starts[0] < frame_size[0]) & (starts[1] < frame_size[1])
+    kept = (sound[0] & sound[1] & inside & (detections.scores >= lowest_score)).nonzero()[0]
+    boxes, scores = boxes.take(kept, 0), np.minimum(detections.scores[kept], 1, dtype=np.float64)
     if not detections.vectors.shape[1] or not detections.qualities.any():
         return kept, Detections(
             boxes, scores, np.zeros((len(kept), dimension), np.float32), np.zeros(len(kept), np.float32)

@@ -5,6 +5,7 @@ A mean is a box's four numbers and their rates: (N, 2, 4). The noise of the four
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,7 +16,7 @@ _GAIN_ROWS, _COVARIANCE_ROWS = np.array([[0, 0, 1], [0, 1, 1]])
 _TO_CORNERS = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [-0.5, 0, 0.5, 0], [0, -0.5, 0, 0.5]])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BoxFilter:
     """Follows centre x, centre y, width and height. Each setting is a variance for each of the four."""
 
@@ -25,11 +26,11 @@ class BoxFilter:
     first_rate: Floats
 
     def measure(self, boxes_xyxy: Floats) -> Floats:
-        values: Floats = boxes_xyxy @ _TO_CENTRE_SIZE
+        values: Floats = boxes_xyxy.dot(_TO_CENTRE_SIZE)
         return values
 
     def boxes(self, values: Floats) -> Floats:
-        boxes_xyxy: Floats = values @ _TO_CORNERS
+        boxes_xyxy: Floats = values.dot(_TO_CORNERS)
         return boxes_xyxy
 
     def _units(self, values: Floats) -> Floats:
@@ -44,12 +45,10 @@ class BoxFilter:
         return means, covariances
 
     def predict(self, means: Floats, covariances: Floats, step_s: float) -> tuple[Floats, Floats]:
-        t = step_s
-        noise = np.array([[t**3 / 3], [t**2 / 2], [t]]) * self.acceleration_per_s
-        noise[0] += t * self.drift_per_s
-        spread = np.array([[1, 2 * t, t * t], [0, 1, t], [0, 0, 1]]) @ covariances
+        on_means, on_covariances, noise = _motion(self, step_s)
+        spread = on_covariances @ covariances
         spread += self._units(means[:, 0])[:, None] * noise
-        moved = np.array([[1, t], [0, 1]]) @ means
+        moved = on_means @ means
         np.maximum(moved[:, 0, 2:], means[:, 0, 2:] / 2, out=moved[:, 0, 2:])  # no box shrinks to nothing
         return moved, spread
 
@@ -76,6 +75,14 @@ class BoxFilter:
     @property
     def _lengths(self) -> slice:
         return slice(2, 4)
+
+
+@lru_cache(64)
+def _motion(box_filter: BoxFilter, t: float) -> tuple[Floats, Floats, Floats]:
+    """What a step of `t` seconds does to means and to covariances, and the noise that it adds."""
+    noise = np.array([[t**3 / 3], [t**2 / 2], [t]]) * box_filter.acceleration_per_s
+    noise[0] += t * box_filter.drift_per_s
+    return np.array([[1, t], [0, 1]]), np.array([[1, 2 * t, t * t], [0, 1, t], [0, 0, 1]]), noise
 
 
 class AspectFilter(BoxFilter):

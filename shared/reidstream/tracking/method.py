@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from reidstream.arrays import Floats, Mask
 from reidstream.observations import Detections
 from reidstream.tracking.assignment import Assignment
@@ -11,8 +13,7 @@ from reidstream.tracking.likeness import Likeness
 from reidstream.tracking.table import TrackTable
 
 
-@dataclass(frozen=True)
-class Scene:
+class Scene(Struct, frozen=True):
     """The tracks, predicted to now, and the boxes that they compete for."""
 
     tracks: TrackTable

@@ -4,6 +4,8 @@ Position, size, the detector's score and looks all add to one sum, so no thresho
 constants were fitted together, on given boxes at 5 and 30 frames a second and on fixed cameras' video.
 """
 
+import math
+
 import numpy as np
 
 from reidstream.arrays import Floats, Mask
@@ -46,12 +48,13 @@ def _box_odds(scene: Scene) -> Floats:
     """(N, M) from all but looks."""
     tracks, detections, values = scene.tracks, scene.detections, scene.tracks.means[:, 0]
     variances = _FILTER.expected_variances(tracks.means, tracks.covariances)
-    misses = scene.measured.T.copy()[:, None] - values.T.copy()[:, :, None]
-    misfits = np.einsum("knm,knm,nk->nm", misses, misses, 1 / variances)
-    priors = _PRIOR + _PRIOR_IF_MISSED * ~tracks.visible + _PRIOR_IF_UNCONFIRMED * (tracks.ids < 0)
-    priors += np.log(max(scene.step_s / _INDEPENDENT_S, 1))  # fewer frames bring fewer false boxes
-    sharpness = -0.5 * np.log((variances / values[:, 3:] ** 2).prod(axis=1))
-    odds: Floats = (priors + sharpness)[:, None] - (_TAILS + 4) / 2 * np.log1p(misfits / _TAILS)
+    misses = scene.measured.T.copy() - values[:, :, None]
+    misfits = ((1 / variances)[:, None] @ (misses * misses))[:, 0]
+    priors = -0.5 * np.log((variances / values[:, 3:] ** 2).prod(axis=1))  # a sharp forecast counts for more
+    priors += _PRIOR + math.log(max(scene.step_s / _INDEPENDENT_S, 1))  # fewer frames bring fewer false boxes
+    priors[~tracks.visible] += _PRIOR_IF_MISSED
+    priors[tracks.ids < 0] += _PRIOR_IF_UNCONFIRMED
+    odds: Floats = priors[:, None] - (_TAILS + 4) / 2 * np.log1p(misfits / _TAILS)
     odds += _SCORE_WEIGHT * np.log(detections.scores)
     odds += _OVERLAP_WEIGHT * ious(_FILTER.boxes(values), detections.boxes_xyxy)
     return odds
@@ -63,7 +66,7 @@ def _match(scene: Scene) -> Assignment:
     assignment, confirmed = Assignment(*odds.shape), tracks.ids > 0
     followed = confirmed & ~tracks.parted & (tracks.visible | (tracks.missed_s <= _COAST_S))
     share = min(max(scene.step_s, 0.001), 0.5) / _INDEPENDENT_S
-    if detections.qualities.any():
+    if np.count_nonzero(detections.qualities):
         weights = (tracks.vector_counts > 0)[:, None] * np.sqrt(detections.qualities)
         looks = weights * scene.likeness.log_odds(tracks.looks @ detections.vectors.T)
         exposed = scene.time_s - tracks.obscured_s < _EXPOSED_S
@@ -79,9 +82,8 @@ def _match(scene: Scene) -> Assignment:
         assignment.match(odds, followed)
     assignment.match(odds, ~confirmed)
     tracks.evidence += assignment.gains * share
-    assignment.noise_scales = (1 + (_WEAK_BOX_NOISE * (1 - detections.scores[:, None])) ** 2) / min(
-        share, 1
-    ) ** 0.5
+    weakness = _WEAK_BOX_NOISE * (1.0 - detections.scores[:, None])
+    assignment.noise_scales = (1.0 + weakness * weakness) / min(share, 1) ** 0.5
     _discard_doubles(scene, assignment)
     _discard_stand_ins(scene, assignment)
     return assignment
@@ -93,7 +95,7 @@ def _discard_doubles(scene: Scene, assignment: Assignment) -> None:
     fresh = (assignment.free_boxes & (scores >= _START_SCORE)).nonzero()[0]
     if len(fresh):
         rivals = ~assignment.free_boxes | (scores > scores[fresh, None])
-        doubles = (rivals & (ious(boxes_xyxy[fresh], boxes_xyxy) > _DOUBLE_IOU)).any(axis=1)
+        doubles = (rivals & (ious(boxes_xyxy.take(fresh, 0), boxes_xyxy) > _DOUBLE_IOU)).any(axis=1)
         assignment.free_boxes[fresh[doubles]] = False
 
 
@@ -104,7 +106,7 @@ def _discard_stand_ins(scene: Scene, assignment: Assignment) -> None:
     """
     tracks = scene.tracks
     left = (assignment.free_tracks & tracks.visible & (tracks.ids < 0)).nonzero()[0]
-    if len(left) and (back := ~assignment.free_tracks & ~tracks.visible & (tracks.ids > 0)).any():
+    if len(left) and np.count_nonzero(back := ~assignment.free_tracks & ~tracks.visible & (tracks.ids > 0)):
         rows, columns = assignment.pairs()
         overlaps = ious(
             _FILTER.boxes(tracks.means[left, 0]), scene.detections.boxes_xyxy[columns[back[rows]]]
@@ -115,7 +117,8 @@ def _discard_stand_ins(scene: Scene, assignment: Assignment) -> None:
 def _confirms(tracks: TrackTable) -> Mask:
     """Furniture is boxed again and again too, so a box that has never moved needs a higher score."""
     steady: Mask = (tracks.hits >= 3) & ((tracks.evidence >= _EVIDENCE_TO_CONFIRM) | (tracks.held_count >= 2))
-    if not (steady & (tracks.ids < 0)).any():
+    steady &= tracks.usual_scores >= _SCORE_IF_MOVED
+    if not np.count_nonzero(steady & tracks.visible & (tracks.ids < 0)):
         return steady
     shifts = (tracks.last_xyxy - tracks.first_xyxy).reshape(-1, 2, 2)
     # Opposite edges must move together: a box that only flickers in size has not moved.

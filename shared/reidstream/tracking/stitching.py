@@ -24,10 +24,11 @@ def stitch(tracks: TrackTable, new: Ints, likeness: Likeness) -> tuple[Ints, Int
     """
     lost = ((tracks.ids > 0) & ~tracks.visible & ~tracks.parted).nonzero()[0]
     gaps_s = tracks.born_s[new, None] - tracks.seen_s[lost]
-    compared = (tracks.vector_counts[new, None] > 0) & (tracks.vector_counts[lost] > 0)
-    looks = compared * likeness.log_odds(tracks.mean_vectors(new) @ tracks.mean_vectors(lost).T)
+    odds = _move_odds(tracks, new, lost, gaps_s)
+    if (compared := (tracks.vector_counts[new, None] > 0) & (tracks.vector_counts[lost] > 0)).any():
+        odds += compared * likeness.log_odds(tracks.mean_vectors(new) @ tracks.mean_vectors(lost).T)
     assignment = Assignment(*gaps_s.shape)
-    assignment.match((_move_odds(tracks, new, lost, gaps_s) + looks) * (gaps_s > 0))
+    assignment.match(odds * (gaps_s > 0))
     rows, columns = assignment.pairs()
     return new[rows], lost[columns]
 

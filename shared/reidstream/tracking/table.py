@@ -76,7 +76,8 @@ class TrackTable(Struct):
         self.missed_s[rows] = 0
         self.last_xyxy[rows] = boxes_xyxy
         self.scores[rows] = scores
-        self.usual_scores[rows] += (scores - self.usual_scores[rows]) / np.minimum(hits, 5)
+        usual = self.usual_scores[rows]
+        self.usual_scores[rows] = usual + (scores - usual) / np.minimum(hits, 5)
 
     def follow_camera(self, affine: Floats, box_filter: BoxFilter) -> None:
         """Move everything as the camera's motion, a (2, 3) map from old pixels to new, moved the scene."""
@@ -93,7 +94,7 @@ class TrackTable(Struct):
             tracks=self.ids[rows],
             times_s=np.full(count, time_s),
             frames=np.full(count, frame),
-            boxes_xyxy=self.last_xyxy[rows],
+            boxes_xyxy=self.last_xyxy.take(rows, 0),
             scores=self.scores[rows],
             vectors=np.zeros((count, self.vectors.shape[2]), np.float32),
             qualities=np.zeros(count, np.float32),

@@ -74,14 +74,16 @@ class Tracker:
         rows, columns = self._assign(detections, time_s, step_s)
         points = state.tracks.sightings(rows, time_s, frame, self._poses(rows, frame_size))
         points.detections = kept[columns]
-        obscured = np.ones(len(state.tracks.ids), bool)
-        if detections.qualities.any():
+        if np.count_nonzero(detections.qualities):
+            obscured = np.ones(len(state.tracks.ids), bool)
             obscured[rows] = detections.qualities[columns] == 0
+            state.tracks.obscured_s[obscured] = time_s
             trusted = ~obscured[rows] & (state.tracks.doubts[rows] == 0)
             points.vectors[trusted] = detections.vectors[columns[trusted]]
             points.qualities[trusted] = detections.qualities[columns[trusted]]
             self._learn(rows[trusted], points.vectors[trusted])
-        state.tracks.obscured_s[obscured] = time_s
+        else:
+            state.tracks.obscured_s.fill(time_s)
         return self._report(points, time_s, ended)
 
     def hold(self, time_s: float, frame: int) -> TrackingStep:
@@ -135,7 +137,7 @@ class Tracker:
             measured.take(columns, 0),
             assignment.noise_scales.take(columns, 0),
         )
-        tracks.see(rows, boxes_xyxy[columns], scores[columns], time_s)
+        tracks.see(rows, boxes_xyxy.take(columns, 0), scores[columns], time_s)
         tracks.visible = ~assignment.free_tracks
         born = (assignment.free_boxes & (scores >= method.start_score)).nonzero()[0]
         if not len(born):
@@ -165,21 +167,22 @@ class Tracker:
         state, method, tracks = self._state, self._method, self._state.tracks
         unconfirmed = tracks.ids < 0
         over = tracks.missed_s > np.where(unconfirmed, method.max_unconfirmed_gap_s, method.max_gap_s)
-        if unconfirmed.any() or len(state.waiting.tracks):
+        if np.count_nonzero(on_trial := unconfirmed & tracks.visible):
             points = join(state.waiting, points)
-            over[
-                self._confirm((unconfirmed & tracks.visible & method.confirms(tracks)).nonzero()[0], points)
-            ] = True
-            alive = (points.tracks[:, None] == tracks.ids[(tracks.ids < 0) & ~over]).any(axis=1)
-            state.waiting = take(points, alive & (time_s - points.times_s < _LONGEST_WAIT_S))
-            state.waiting.detections[:] = -1
-            points = take(points, points.tracks > 0)
+            if len(ready := (on_trial & method.confirms(tracks)).nonzero()[0]):
+                over[self._confirm(ready, points)] = True
+            state.waiting, points = points, take(points, points.tracks > 0)
+        if len(state.waiting.tracks):
+            kept = (state.waiting.tracks < 0) & (time_s - state.waiting.times_s < _LONGEST_WAIT_S)
+            for track in tracks.ids[over & unconfirmed]:
+                kept &= state.waiting.tracks != track
+            if np.count_nonzero(kept) < len(kept):
+                state.waiting = take(state.waiting, kept)
+            state.waiting.detections.fill(-1)
         return TrackingStep(points, ended + self._drop(over))
 
     def _confirm(self, rows: Ints, points: TrackPoints) -> Ints:
         """Give ids to these tracks and their points. Gives the rows of the lost tracks that they replace."""
-        if not len(rows):
-            return rows
         state, tracks = self._state, self._state.tracks
         stitches = self._method.stitches and not tracks.visible.all()
         heirs, lost = stitch(tracks, rows, state.likeness) if stitches else (_NO_ROWS, _NO_ROWS)
@@ -193,7 +196,7 @@ class Tracker:
         return lost
 
     def _drop(self, over: Mask) -> list[int]:
-        if not over.any():
+        if not np.count_nonzero(over):
             return []
         ids = self._state.tracks.ids[over]
         self._state.tracks = take(self._state.tracks, ~over)
