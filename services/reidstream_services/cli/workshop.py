@@ -21,7 +21,11 @@ def train(
         str | None, Option(help="Weights to start from: a file, a hub name or none.")
     ] = None,
     teacher: Annotated[
-        Path | None, Option(help="A checkpoint to imitate; for the detector, detr-r50.")
+        Path | None, Option(help="What train or export wrote, to imitate; or detr-r50 for a detector.")
+    ] = None,
+    slim: Annotated[
+        tuple[float, float, float, float] | None,
+        Option(help="Start from the teacher, with these shares of its four stages' inner channels."),
     ] = None,
     loss: Annotated[
         list[str] | None,
@@ -48,7 +52,7 @@ def train(
     run = Run(out, steps, minutes, learning_rate, seed=seed, device=device, resume=resume)
     with writing(out):
         if arch == "detector":
-            train_detector(data, run, pretrained, teacher, batch)
+            train_detector(data, run, pretrained, teacher, batch, slim or ())
         else:
             train_embedder(
                 data,
@@ -60,6 +64,7 @@ def train(
                 batch=batch,
                 teacher=teacher,
                 size_hw=_size_hw(size) if size else None,
+                slim=slim or (),
             )
     print(f"Wrote {out}. `reidstream export` makes it ready for use.")
 

@@ -1,6 +1,6 @@
 """ResNets (He et al. 2016) whose parameters are named as timm's, so that its weights load."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from torch import Tensor, nn
 
@@ -18,6 +18,12 @@ class BasicBlock(nn.Module):
         self.conv2 = nn.Conv2d(width, width, 3, 1, 1, bias=False)
         self.bn2 = nn.BatchNorm2d(width)
         self.downsample = _shortcut(inputs, width, stride)
+
+    def resize(self, inner: int) -> None:
+        """Start afresh with so many channels between the two convolutions."""
+        self.conv1 = nn.Conv2d(self.conv1.in_channels, inner, 3, self.conv1.stride[0], 1, bias=False)
+        self.bn1 = nn.BatchNorm2d(inner)
+        self.conv2 = nn.Conv2d(inner, self.conv2.out_channels, 3, 1, 1, bias=False)
 
     def forward(self, maps: Tensor) -> Tensor:
         residual = self.bn2(self.conv2(self.bn1(self.conv1(maps)).relu()))
@@ -87,6 +93,14 @@ class ResNet(nn.Module):
         for stage in self.stages():
             maps.append(stage(maps[-1]))
         return maps[1:]
+
+
+def resize_blocks(network: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    """Make the blocks as wide inside as they are in `weights`, which may be a slimmed network's."""
+    for name, block in list(network.named_modules()):
+        kernels = weights.get(f"{name}.conv1.weight")
+        if isinstance(block, BasicBlock) and kernels is not None and len(kernels) != block.conv1.out_channels:
+            block.resize(len(kernels))
 
 
 def with_small_kernels(weights: dict[str, Tensor]) -> dict[str, Tensor]:

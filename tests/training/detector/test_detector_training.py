@@ -10,9 +10,9 @@ from reidstream.inference.runtime import SHIPPED_MODELS, load_network
 from reidstream.training.detector.atlas import Atlas
 from reidstream.training.detector.degrade import degrade
 from reidstream.training.detector.export import export_detector
-from reidstream.training.detector.folding import network_from_onnx
 from reidstream.training.detector.loss import assign, detection_loss
 from reidstream.training.detector.mosaic import draw_mosaics
+from reidstream.training.detector.network import load_person_network
 from reidstream.training.detector.train import train_detector
 from reidstream.training.export import FromPixels
 from reidstream.training.loop import Run
@@ -104,7 +104,9 @@ def test_the_shipped_file_turns_back_into_the_same_network(site_data):
     pixels = cv2.resize(decode_picture(picture.jpeg()), (320, 256))[None]
     [[answers]] = load_network(SHIPPED_MODELS / "detector.onnx")(pixels)
     with torch.no_grad():
-        [rebuilt] = FromPixels(network_from_onnx(SHIPPED_MODELS / "detector.onnx"))(torch.from_numpy(pixels))
+        [rebuilt] = FromPixels(load_person_network(SHIPPED_MODELS / "detector.onnx"))(
+            torch.from_numpy(pixels)
+        )
     people = answers[4] > 0
     assert people.sum() > 5
     assert np.abs(rebuilt.numpy() - answers)[:, people].mean() < 0.1

@@ -12,18 +12,15 @@ from reidstream.arrays import Pixels
 from reidstream.detection.person import prepare
 from reidstream.evaluation.boxed_pictures import BoxedPicture, read_boxed_pictures
 from reidstream.training.detector.detr import Detr
-from reidstream.training.detector.network import PersonNetwork
+from reidstream.training.detector.network import PersonNetwork, load_person_network
 from reidstream.training.export import FromPixels, export_onnx
-from reidstream.training.weights import read_weights
 
 RANGE_SAMPLES = 48
 
 
 def export_detector(checkpoint: Path, out: Path, data: Sequence[Path], int8: bool) -> None:
     """For 8 bits, the pictures in `data` set the ranges."""
-    network = PersonNetwork()
-    network.load_state_dict(read_weights(checkpoint)["weights"])
-    export_network(network, out, read_boxed_pictures(data) if int8 else ())
+    export_network(load_person_network(checkpoint), out, read_boxed_pictures(data) if int8 else ())
 
 
 def export_network(network: PersonNetwork, out: Path, typical: Sequence[BoxedPicture]) -> None:

@@ -10,9 +10,9 @@ from torch.nn import functional
 
 from reidstream.training.detector.atlas import Atlas
 from reidstream.training.detector.degrade import degrade
-from reidstream.training.detector.folding import fold_norms
 from reidstream.training.detector.mosaic import draw_mosaics
 from reidstream.training.export import Normalise
+from reidstream.training.folding import fold_norms
 from reidstream.training.loop import Run, fit
 from reidstream.training.resnet import ResNet
 

@@ -1,16 +1,23 @@
 """A short ResNet under a feature pyramid, of plain convolutions, which run fastest in 8 bits."""
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from reidstream.detection.grid import STRIDES
-from reidstream.training.resnet import ResNet
+from reidstream.errors import ReidstreamError
+from reidstream.training.folding import load_onnx
+from reidstream.training.resnet import ResNet, resize_blocks
+from reidstream.training.weights import read_weights
 
 # The first stage is the dearest for what it learns, and the last the cheapest.
 BLOCKS = (1, 2, 2, 2)
 WIDTHS = (32, 128, 256, 256)
 PYRAMID_WIDTHS = (64, 128, 128)
+
+Guesses = tuple[Tensor, Tensor, Tensor]
 
 
 def _layer(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
@@ -52,7 +59,21 @@ class PersonNetwork(nn.Module):
         return self.answers(self.backbone(images))
 
 
-def guesses(answers: Tensor, cells: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def load_person_network(path: Path) -> PersonNetwork:
+    """What `train` or `export` wrote, ready for use."""
+    network = PersonNetwork()
+    if path.suffix == ".onnx":
+        load_onnx(network, path)
+    else:
+        saved = read_weights(path)
+        if saved.get("kind") != "detector":
+            raise ReidstreamError(f"{path}: not a detector that `reidstream train` wrote")
+        resize_blocks(network, saved["weights"])
+        network.load_state_dict(saved["weights"])
+    return network.eval()
+
+
+def guesses(answers: Tensor, cells: Tensor) -> Guesses:
     """Each cell's box (N, A, 4), logit (N, A) and place (A, 2), in pixels, as `PersonDetector` reads them."""
     shift, log_size, logits = answers.float().mT.split([2, 2, 1], -1)  # type: ignore[no-untyped-call]
     places, strides = (cells[:, :2] + 0.5) * cells[:, 2:], cells[:, 2:]

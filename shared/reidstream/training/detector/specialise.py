@@ -17,7 +17,7 @@ from reidstream.inference.runtime import SHIPPED_MODELS
 from reidstream.progress import progress_bar
 from reidstream.training.detector.atlas import Atlas
 from reidstream.training.detector.export import export_network
-from reidstream.training.detector.folding import network_from_onnx
+from reidstream.training.detector.network import load_person_network
 from reidstream.training.detector.train import fit_detector
 from reidstream.training.loop import Run
 from reidstream.video.motion import MotionTest
@@ -55,7 +55,7 @@ def specialise(sources: Sequence[Source], run: Run, frames: int) -> Verdict:
     for pictures, part in ((lessons, "first three quarters"), (exam, "last quarter")):
         if sum(len(picture.truth.boxes_xyxy) for picture in pictures) < FEWEST_PEOPLE:
             raise ReidstreamError(f"too few people in the {part} of the footage: give busier recordings")
-    network = network_from_onnx(SHIPPED_MODELS / "detector.onnx")
+    network = load_person_network(SHIPPED_MODELS / "detector.onnx")
     with tempfile.TemporaryDirectory() as folder:
         candidate = Path(folder) / "detector.onnx"
         checkpoint = replace(run, out=Path(folder) / "detector.pt")

@@ -5,6 +5,7 @@ from pathlib import Path
 from torch import Tensor, nn
 
 from reidstream.errors import ReidstreamError
+from reidstream.training.resnet import resize_blocks
 from reidstream.training.weights import read_weights
 
 
@@ -38,6 +39,7 @@ class ReidNetwork(nn.Module):
             name.removeprefix("module."): value for name, value in saved.get("state_dict", saved).items()
         }
         weights = saved.get("weights") or self.renamed(published)
+        resize_blocks(self, weights)
         own = self.state_dict()
         fitting = {name: weights[name] for name in own if name in weights}
         fitting = {name: value for name, value in fitting.items() if value.shape == own[name].shape}

@@ -11,6 +11,8 @@ from reidstream.training.embedder.mlfn import MLFN
 from reidstream.training.embedder.mudeep import MuDeep
 from reidstream.training.embedder.osnet import OSNet
 from reidstream.training.embedder.transformer import TransformerNetwork
+from reidstream.training.folding import load_onnx
+from reidstream.training.resnet import resize_blocks
 from reidstream.training.weights import read_weights
 
 ARCHITECTURES: dict[str, Callable[[], ReidNetwork]] = {
@@ -33,11 +35,15 @@ def build_network(architecture: str) -> ReidNetwork:
 
 
 def load_checkpoint(path: Path) -> ReidNetwork:
-    """The network that `train` wrote, ready for use."""
+    """The network that `train` wrote, or a compact one that `export` wrote, ready for use."""
+    if path.suffix == ".onnx":
+        load_onnx(network := build_network("compact"), path)
+        return network
     saved = read_weights(path)
     if saved.get("kind") != "embedder":
         raise ReidstreamError(f"{path}: not an embedder that `reidstream train` wrote")
     network = build_network(saved["architecture"])
     network.size_hw = saved.get("size_hw", network.size_hw)
+    resize_blocks(network, saved["weights"])
     network.load_state_dict(saved["weights"])
     return network.eval()

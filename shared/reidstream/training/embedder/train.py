@@ -18,6 +18,7 @@ from reidstream.training.embedder.networks import build_network, load_checkpoint
 from reidstream.training.embedder.samplers import CROPS_PER_PERSON, SAMPLERS
 from reidstream.training.export import Normalise
 from reidstream.training.loop import Run, fit
+from reidstream.training.slimming import slimmed
 from reidstream.video.pictures import read_picture
 
 MOST_FRAMES_PER_TRACKLET = 8  # neighbouring frames add little, and every crop is held in memory
@@ -34,6 +35,7 @@ def train_embedder(
     batch: int = 64,
     teacher: Path | None = None,
     size_hw: tuple[int, int] | None = None,
+    slim: Sequence[float] = (),
 ) -> None:
     """`pretrained` defaults to the architecture's choice, and may be `none`. A teacher replaces labels."""
     _check_names("loss", losses, LOSSES)
@@ -42,6 +44,8 @@ def train_embedder(
         raise ReidstreamError(f"a batch needs at least {2 * CROPS_PER_PERSON} crops")
     if teacher and losses:
         raise ReidstreamError("a teacher replaces the labels: leave out --loss or --teacher")
+    if slim and not teacher:
+        raise ReidstreamError("--slim needs a --teacher that `reidstream train` or `export` wrote")
     device = run.start()
     network = build_network(architecture)
     network.size_hw = size_hw or network.size_hw
@@ -49,10 +53,13 @@ def train_embedder(
     if tutor and tutor.dimension != network.dimension:
         raise ReidstreamError(f"{teacher} gives {tutor.dimension} values, {architecture} {network.dimension}")
     paths, labels = _training_crops(data)
-    if (source := pretrained or network.pretrained) and source != "none":
+    if (source := pretrained or network.pretrained) and source != "none" and not slim:
         network.load_pretrained(source)
 
     crops = _read_crops(paths, network.size_hw).to(device)
+    if tutor and slim:
+        typical = crops[torch.randperm(len(crops))[:1024]].permute(0, 3, 1, 2).float()
+        network = slimmed(tutor.to(device), slim, Normalise().to(device)(typical))
     persons = torch.tensor(labels, device=device)
     draw = SAMPLERS[sampler](persons, batch)
     chosen = () if tutor else losses or network.losses
@@ -60,8 +67,9 @@ def train_embedder(
     normalise = Normalise()
     model = nn.ModuleDict({"network": network, "heads": heads, "normalise": normalise})
     model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    tutor_type = torch.bfloat16 if device.type == "cuda" else torch.float32
     if tutor:
-        tutor.to(device, torch.bfloat16 if device.type == "cuda" else torch.float32)
+        tutor.to(device, tutor_type, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def prepared(images: Tensor) -> Tensor:
         inputs: Tensor = normalise(255 * images)
@@ -79,9 +87,11 @@ def train_embedder(
                 return torch.stack([head(vectors, persons[rows]) for head in heads]).sum()
             # The teacher sees the crop before it is spoilt, so the pupil learns to see through the damage.
             with torch.no_grad():
-                shown = prepared(functional.interpolate(clean, tutor.size_hw, mode="bilinear"))
-                taught = tutor(shown.to(next(tutor.parameters()).dtype))
-            return distillation_loss(vectors, taught.float())
+                shown = prepared(functional.interpolate(clean, tutor.size_hw, mode="bilinear")).to(tutor_type)
+                taught = tutor(shown).float()
+                if slim:  # a teacher so like its pupil knows more from two looks
+                    taught += tutor(shown.flip(3))
+            return distillation_loss(vectors, taught)
 
     facts = {"kind": "embedder", "architecture": architecture, "size_hw": network.size_hw}
     shares = {id(value): network.rate_share(name) for name, value in network.named_parameters()}
