@@ -30,7 +30,8 @@ for name, *arguments in [
     ["detector", data, "default", *given("--yolo", options.yolo)],
     ["embedder"],
     ["track_speed", data / "mot17-val", *given("--peer", options.tracker_peer)],
-    ["link_speed"],
+    ["link_speed", "gallery", "cameras"],
+    ["link_speed", "memory"],  # in a process of its own, which has not held the large gallery
     ["scale", busy],
     ["live", "capacity", indoor],
     ["live", "overload", "--cameras", 12],
