@@ -13,9 +13,8 @@ STILL_HEIGHTS_PER_S = 0.15  # a fifth of walking speed
 # Without a calibration, assume a usual camera. One that looks down by an angle shows a step towards it
 # as a move down the picture, shortened by that angle's sine.
 _SINE_OF_TILT = 0.3
-_TO_GROUND = np.array(
-    [[0, 0.5], [0, 0], [0, 0.5], [1 / _SINE_OF_TILT, 0]]
-)  # from the moves of the four edges
+# From the moves of a box's four edges.
+_TO_GROUND = np.array([[0, 0.5], [0, 0], [0, 0.5], [1 / _SINE_OF_TILT, 0]])
 
 
 def poses_from_motion(towards: Floats, rightwards: Floats) -> Floats:
