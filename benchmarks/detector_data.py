@@ -7,7 +7,7 @@ cctv/                               "Human detection dataset"
 voc/*.jpg                           PASCAL VOC 2012's pictures with people
 penn/{PNGImages,PedMasks}/          Penn-Fudan, as published
 mixed/, indoor/                     Roboflow exports in YOLO's format
-mot/SEQUENCE/{img1,gt}/             MOTChallenge sequences
+mot/SEQUENCE/img1/                  MOTChallenge sequences
 """
 
 import sys

@@ -16,6 +16,11 @@ LANES = 16  # channels that a processor takes at once
 Network = TypeVar("Network", bound=nn.Module)
 
 
+def check_teacher(shares: Sequence[float], teacher: object) -> None:
+    if shares and not teacher:
+        raise ReidstreamError("--slim needs a --teacher that `reidstream train` or `export` wrote")
+
+
 @torch.no_grad()
 def slimmed(network: Network, shares: Sequence[float], images: Tensor) -> Network:
     """`shares` has a number for each stage. `images` are typical inputs."""

@@ -19,7 +19,7 @@ from reidstream.training.detector.narrowing import mend, take_strongest
 from reidstream.training.detector.network import PersonNetwork, guesses, load_person_network
 from reidstream.training.export import Normalise
 from reidstream.training.loop import Run, fit
-from reidstream.training.slimming import slimmed
+from reidstream.training.slimming import check_teacher, slimmed
 from reidstream.training.weights import read_weights
 
 
@@ -37,8 +37,7 @@ def train_detector(
     """
     device = run.start()
     twin = load_person_network(teacher) if teacher and teacher.suffix in (".onnx", ".pt") else None
-    if slim and not twin:
-        raise ReidstreamError("--slim needs a --teacher that `reidstream train` or `export` wrote")
+    check_teacher(slim, twin)
     network = PersonNetwork()
     weights = {} if slim or pretrained == "none" else read_weights(pretrained or "timm/resnet18.a1_in1k")
     try:

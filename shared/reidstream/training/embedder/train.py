@@ -18,7 +18,7 @@ from reidstream.training.embedder.networks import build_network, load_checkpoint
 from reidstream.training.embedder.samplers import CROPS_PER_PERSON, SAMPLERS
 from reidstream.training.export import Normalise
 from reidstream.training.loop import Run, fit
-from reidstream.training.slimming import slimmed
+from reidstream.training.slimming import check_teacher, slimmed
 from reidstream.video.pictures import read_picture
 
 MOST_FRAMES_PER_TRACKLET = 8  # neighbouring frames add little, and every crop is held in memory
@@ -44,8 +44,7 @@ def train_embedder(
         raise ReidstreamError(f"a batch needs at least {2 * CROPS_PER_PERSON} crops")
     if teacher and losses:
         raise ReidstreamError("a teacher replaces the labels: leave out --loss or --teacher")
-    if slim and not teacher:
-        raise ReidstreamError("--slim needs a --teacher that `reidstream train` or `export` wrote")
+    check_teacher(slim, teacher)
     device = run.start()
     network = build_network(architecture)
     network.size_hw = size_hw or network.size_hw
